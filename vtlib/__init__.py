@@ -1,0 +1,1 @@
+"""MRI of the vocal tract: segmentation and airway widths in millimetres."""

@@ -1,0 +1,93 @@
+"""Dimension names, units and checks.
+
+A *recording* is a ``(time, y, x)`` array, and *regions* are ``(time, region, y, x)`` memberships
+in 0..1 whose 0.5 level is the outline. ``time`` is in seconds. ``x`` (rightwards) and ``y``
+(downwards) are pixel centres in mm, so the spacing travels with the pixels. Points are (x, y) in mm.
+"""
+
+import enum
+import math
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+REGIONS = ("superior", "inferior", "posterior")
+SUPERIOR, INFERIOR, POSTERIOR = range(3)
+RECORDING_DIMS = ("time", "y", "x")
+REGION_DIMS = ("time", "region", "y", "x")
+
+
+class InputError(ValueError):
+    """The user's input cannot be used. The message says why, and what to do."""
+
+
+class Quality(enum.IntFlag):
+    """Why a frame's measurements are missing or doubtful. Stored in files: never renumber."""
+
+    BLANK_FRAME = 1
+    EMPTY_REGION = 2
+    NO_AIRWAY = 4
+    LARYNX_NOT_FOUND = 8
+    MUCH_INTERPOLATED = 16
+
+
+def make_recording(
+    frames: np.ndarray, *, pixel_mm: float, fps: float, first_frame: int = 0, **attrs: Any
+) -> xr.DataArray:
+    """Label a ``(time, y, x)`` array with seconds and millimetres."""
+    for name, value in (("pixel size", pixel_mm), ("frame rate", fps)):
+        if not (math.isfinite(value) and value > 0):
+            raise InputError(f"The {name} must be a positive number, not {value}.")
+    if frames.ndim != 3:
+        raise InputError(f"Expected frames of shape (time, y, x), got {frames.shape}.")
+    count, height, width = frames.shape
+    coords = {
+        "time": ("time", (first_frame + np.arange(count)) / fps, {"units": "s"}),
+        "y": ("y", np.arange(height) * float(pixel_mm), {"units": "mm"}),
+        "x": ("x", np.arange(width) * float(pixel_mm), {"units": "mm"}),
+    }
+    attrs = {"pixel_mm": float(pixel_mm), "fps": float(fps), **attrs}
+    return xr.DataArray(frames, coords, RECORDING_DIMS, name="recording", attrs=attrs)
+
+
+def make_regions(membership: np.ndarray, *, like: xr.DataArray) -> xr.DataArray:
+    """Label ``(time, region, y, x)`` memberships with the coordinates of the recording `like`."""
+    coords = {dim: like.coords[dim].variable for dim in RECORDING_DIMS}
+    return xr.DataArray(
+        membership.astype(np.float32, copy=False),
+        {**coords, "region": list(REGIONS)},
+        REGION_DIMS,
+        name="regions",
+        attrs={"long_name": "membership; the 0.5 level is the outline"},
+    )
+
+
+def pixel_size(array: xr.DataArray | xr.Dataset) -> float:
+    """The side of a pixel in mm, read from the coordinates so that slicing keeps it true."""
+    if any(dim not in array.coords or array.coords[dim].size < 2 for dim in "yx"):
+        raise InputError(
+            "The array has no x and y coordinates in mm, so its pixel size is unknown. "
+            "Read it with vtlib.read_recording, or label it with vtlib.schema.make_recording."
+        )
+    steps = np.concatenate([np.diff(array.coords[dim].values) for dim in "yx"])
+    if steps[0] <= 0 or not np.allclose(steps, steps[0], rtol=1e-4):
+        raise InputError("Pixels must be square, and x and y must increase in even steps.")
+    return float(steps[0])
+
+
+def with_dims(array: xr.DataArray, dims: tuple[str, ...]) -> xr.DataArray:
+    """Put `array` in the order `dims`. A single frame gets a ``time`` axis of length 1."""
+    if not isinstance(array, xr.DataArray):
+        raise InputError(f"Expected an xarray.DataArray {dims}, got {type(array).__name__}.")
+    if "time" not in array.dims:
+        array = array.expand_dims("time")
+        if "time" not in array.coords:
+            array = array.assign_coords(time=[0.0])
+    if set(array.dims) != set(dims):
+        raise InputError(f"Expected the dimensions {dims}, got {array.dims}.")
+    if "region" in dims and tuple(array["region"].values) != REGIONS:
+        if set(array["region"].values) != set(REGIONS):
+            raise InputError(f"Expected the regions {REGIONS}, got {array['region'].values}.")
+        array = array.sel(region=list(REGIONS))
+    return array.transpose(*dims)
