@@ -7,7 +7,7 @@ in 0..1 whose 0.5 level is the outline. ``time`` is in seconds. ``x`` (rightward
 
 import enum
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import xarray as xr
@@ -16,6 +16,20 @@ REGIONS = ("superior", "inferior", "posterior")
 SUPERIOR, INFERIOR, POSTERIOR = range(3)
 RECORDING_DIMS = ("time", "y", "x")
 REGION_DIMS = ("time", "region", "y", "x")
+
+
+class Preset(NamedTuple):
+    """A named acquisition."""
+
+    pixel_mm: float
+    fps: float
+    size: int
+
+
+PRESETS = {
+    "usc-68": Preset(pixel_mm=200 / 68, fps=23.18, size=68),
+    "usc-84": Preset(pixel_mm=2.4, fps=65040 / 781, size=84),  # 83.278; rounding it drifts
+}
 
 
 class InputError(ValueError):

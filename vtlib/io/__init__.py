@@ -1,0 +1,6 @@
+"""Files: recordings and tracings in, results out."""
+
+from vtlib.io.recording import RecordingFile, open_recording, read_recording
+from vtlib.io.video import write_video
+
+__all__ = ["RecordingFile", "open_recording", "read_recording", "write_video"]
