@@ -2,4 +2,14 @@
 
 import typer
 
+from vtlib.cli import compendium
+
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+
+
+@app.callback()
+def main() -> None:
+    """MRI of the vocal tract: measure recordings, and reproduce the compendium."""
+
+
+app.command()(compendium.data)
