@@ -1,0 +1,27 @@
+"""A simulated speaker with exact truth: one articulatory model, seen by real-time MRI."""
+
+from vtlib.phantom.anatomy import CONTOURS
+from vtlib.phantom.motion import STYLES, pose_of
+from vtlib.phantom.phones import PHONES, SUSTAINED_CONSONANTS, SUSTAINED_VOWELS
+from vtlib.phantom.pose import ARTICULATORS, Pose
+from vtlib.phantom.sentences import SENTENCES
+from vtlib.phantom.simulation import simulate, simulate_poses
+from vtlib.phantom.speaker import Speaker
+from vtlib.phantom.truth import Geometry, exact_geometry
+
+__all__ = [
+    "ARTICULATORS",
+    "CONTOURS",
+    "PHONES",
+    "SENTENCES",
+    "STYLES",
+    "SUSTAINED_CONSONANTS",
+    "SUSTAINED_VOWELS",
+    "Geometry",
+    "Pose",
+    "Speaker",
+    "exact_geometry",
+    "pose_of",
+    "simulate",
+    "simulate_poses",
+]
