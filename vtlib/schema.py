@@ -43,7 +43,17 @@ class Quality(enum.IntFlag):
     EMPTY_REGION = 2
     NO_AIRWAY = 4
     LARYNX_NOT_FOUND = 8
-    MUCH_INTERPOLATED = 16
+    LIPS_NOT_FOUND = 16
+    MUCH_INTERPOLATED = 32
+
+
+def quality_attrs() -> dict[str, Any]:
+    """The CF attributes that explain a ``quality`` variable."""
+    return {
+        "long_name": "0 for a sound frame, else a sum of flags",
+        "flag_masks": np.array([flag.value for flag in Quality], np.uint16),
+        "flag_meanings": " ".join(name.lower() for name in Quality.__members__),
+    }
 
 
 def make_recording(
