@@ -8,9 +8,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from vtlib.phantom.curves import SAMPLES, closed_spline, press
+from vtlib.phantom.curves import SAMPLES, closed_spline, press, rotate
 from vtlib.phantom.pose import Pose
-from vtlib.phantom.speaker import Speaker, rotate
+from vtlib.phantom.speaker import Speaker
 
 # Hebbar et al.'s twelve, in the order in which they run round the regions.
 CONTOURS = (
@@ -25,7 +25,7 @@ def points(text: str) -> np.ndarray:
     return np.array([pair.split(",") for pair in text.split()], dtype=float)
 
 
-MANDIBLE = points("3,15 8,18 12,27 16,37 14,44 7,45.5 2,41 2.5,32 1,23")
+MANDIBLE = points("2.5,16 6,19 9.5,27 13,35 12,42 6,43.5 1.5,40 2.5,32 1.5,23")
 
 _PALATE = points("0.5,-4 5,-6.5 10,-10.5 16,-16 24,-20 34,-21.5 44,-20.7")
 _VELUM_RAISED = points(
@@ -35,17 +35,17 @@ _VELUM_LOWERED = points(
     "53,-18.5 59,-14.5 64,-8.5 67,-1 69,6.5 72,8 73.8,2 73.5,-6 71,-14 66,-20.5 59,-24.5"
 )
 _NASAL_CAVITY = points("53,-26.5 55,-31 58,-39 55,-49 45,-57 32,-64 18,-69 6,-70")
-_NOSE = points("-3,-65 -10,-54 -19,-44 -27,-35.5 -28,-29 -22,-24.5")
+_NOSE = points("-1,-63 -9,-53 -19,-44 -28,-35.5 -29,-29 -22,-24.5")
 _UPPER_LIP = points("-14,-21 -13.5,-14 -15.5,-6.5 -13.5,-1.3 -8,0.8 -3,-0.8")
 _UPPER_LIP_MOBILITY = np.array([0, 0.35, 0.9, 1, 1, 0.6])[:, None]
-_LOWER_LIP = points("-1.5,12 -2.5,5 -7.5,2 -13,4 -15,10 -11.5,17.5")
+_LOWER_LIP = points("-0.5,12 -2,5 -7.5,2 -13,4 -15,10 -11.5,17.5")
 _LOWER_LIP_MOBILITY = np.array([0.4, 0.85, 1, 1, 0.9, 0.35])[:, None]
 _LIP_EDGE_UPPER, _LIP_EDGE_LOWER = 4, 2  # the control points at which the lips meet
 # Teeth give no signal, so tracers leave them out: the lower incisor is a cleft in the outline.
-_INCISOR_CLEFT = points("8,19 5.5,23.5 2,20")
-_CHIN = points("-9,25 -11.5,34 -11,43 -4,50 9,52.5")
-_UNDER_CHIN = points("26,54.5 42,59")
-_NECK = points("51,67 55,79 59,92 64,106 70,124 79,152 95,205")
+_INCISOR_CLEFT = points("6.8,19 5,23 2.3,19.5")
+_CHIN = points("-9,24 -12.5,32 -12,41 -4,48 9,51.5")
+_UNDER_CHIN = points("26,55.5 42,61")
+_NECK = points("51,68 55.5,79 59,92 64,106 70,124 79,152 95,205")
 _TRACHEA = points("106,205 90,152 80.5,123 74.5,104 70,90 67,79 66,70 64.5,63")
 _GLOTTIS_FRONT = 6
 _PHARYNX = points(
@@ -107,9 +107,9 @@ def build_shape(speaker: Speaker, pose: Pose) -> Shape:
     press(contours["velum"], contours["pharynx"], velum_core)
     press(contours["lower_lip"], np.vstack([contours["upper_lip"], contours["palate"]]), lip_core)
     roof = np.vstack([contours[name] for name in ("upper_lip", "palate", "velum")])
-    epiglottis = contours["epiglottis"][: -SAMPLES // 2]
-    for wall in (roof, contours["pharynx"], contours["lower_lip"], epiglottis):
-        press(contours["tongue"], wall, tongue_core)
+    tongue = contours["tongue"][1:]  # its first point is the epiglottis's last
+    for wall in (roof, contours["pharynx"], contours["lower_lip"], contours["epiglottis"]):
+        press(tongue, wall, tongue_core)
     return Shape(tuple(polygons), {name: contours[name] for name in CONTOURS}, inside[3:])
 
 
@@ -124,14 +124,14 @@ def _superior(pose: Pose) -> dict[str, np.ndarray]:
 
 
 def _inferior(pose: Pose) -> dict[str, np.ndarray]:
-    root = _tongue_root(pose)
+    root, body = _tongue_root(pose), _tongue_body(pose)
     epiglottis, vallecula = _epiglottis(pose, root)
     under_chin = _UNDER_CHIN + (_with_jaw(_UNDER_CHIN, pose) - _UNDER_CHIN) * [[0.8], [0.5]]
     # The tongue keeps its volume: when its body is low, the floor of the mouth sags.
     under_chin[:, 1] += 0.12 * (pose.body_y - Pose().body_y)
     return {
         "epiglottis": epiglottis,
-        "tongue": np.vstack([vallecula, root, _tongue_body(pose), _tongue_front(pose)]),
+        "tongue": np.vstack([vallecula, root, body, _tongue_front(pose, body[-1])]),
         "incisor": _with_jaw(_INCISOR_CLEFT, pose),
         "lower_lip": _lower_lip(pose),
         "jaw": np.vstack([_with_jaw(_CHIN, pose), under_chin, _with_larynx(_NECK, pose)]),
@@ -167,28 +167,32 @@ def _lower_lip(pose: Pose) -> np.ndarray:
 
 
 def _tongue_root(pose: Pose) -> np.ndarray:
-    x = 59.5 + 0.7 * (pose.body_x - 42) + pose.root
+    x = 60.5 + 0.62 * (pose.body_x - 42) + pose.root
     return np.array([min(x, 72.0), 31 + 0.42 * pose.body_y + 0.3 * pose.larynx])
 
 
 def _tongue_body(pose: Pose) -> np.ndarray:
     arc = _BODY_RADIUS * np.stack([np.cos(_BODY_ANGLES), -np.sin(_BODY_ANGLES)], axis=-1)
-    arc[0] += (0.55 * pose.root, 0.3 * pose.root)
+    arc[0] += (0.45 * pose.root, 0.45 * pose.root)
     return arc + np.array([pose.body_x, pose.body_y])
 
 
-def _tongue_front(pose: Pose) -> np.ndarray:
+def _tongue_front(pose: Pose, body_front: np.ndarray) -> np.ndarray:
     """The blade, the tip, its underside, and the floor of the mouth."""
-    teeth, floor = _with_jaw(np.array([(4.0, 4.0), (9.5, 14.0)]), pose)
+    teeth, floor = _with_jaw(np.array([(3.0, 4.0), (7.0, 13.0)]), pose)
     # The tip cannot sink into the floor of the mouth, nor pass through the lower teeth.
-    tip_y = min(pose.tip_y, floor[1] - 10)
+    tip_y = min(pose.tip_y, floor[1] - 9)
     tip_x = max(pose.tip_x, teeth[0] - 2 * max(teeth[1] - tip_y, 0))
     tip = np.array([min(tip_x, pose.body_x - 20), tip_y])
     slope = np.arctan2(pose.body_y - 10 - tip[1], pose.body_x - 10 - tip[0])
-    blade = np.array([(10, -5.6), (2.6, -3.4), (0, 0), (2.2, 3.6), (6.5, 6.2)])
+    blade = np.array([(10, -5.6), (2.6, -3.4), (0, 0), (1.2, 3.8), (4, 7.5)])
     blade = rotate(blade, np.degrees(slope) + pose.tip_curl, np.zeros(2)) + tip
-    floor[0] += 0.6 * max(tip[0] - teeth[0] - 2, 0)
+    floor[0] += 0.45 * max(tip[0] - teeth[0] - 3, 0)
     blade[-1] = (blade[-1] + (blade[-2] + floor) / 2) / 2
+    # Unless the tip curls back, the blade runs into the body with no furrow between them.
+    chord = blade[1] + 0.4 * (body_front - blade[1])
+    furrow = max(blade[0, 1] - chord[1], 0)
+    blade[0] += (chord - blade[0]) * min(furrow / 2, 1) * np.interp(pose.tip_curl, [10, 25], [1, 0])
     return np.vstack([blade, floor])
 
 

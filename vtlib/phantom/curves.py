@@ -1,4 +1,7 @@
-"""Smooth outlines through control points, and contact between them."""
+"""Smooth outlines through control points, their deformation, and contact between them."""
+
+import cmath
+import math
 
 import numba
 import numpy as np
@@ -24,6 +27,41 @@ def closed_spline(controls: np.ndarray) -> np.ndarray:
             point += t * (1 - t) * ((1 - t) * leaving - t * arriving)
             curve[i * SAMPLES + k, 0], curve[i * SAMPLES + k, 1] = point.real, point.imag
     return curve
+
+
+def rotate(points: np.ndarray, degrees: float, pivot: np.ndarray) -> np.ndarray:
+    """Turn clockwise as seen in the image, which lifts the face."""
+    # As complex numbers this is one product, several times quicker than a matrix of two columns.
+    turn, centre = cmath.rect(1, math.radians(degrees)), complex(pivot[0], pivot[1])
+    as_complex = np.ascontiguousarray(points, dtype=float).view(complex)
+    return (as_complex * turn + centre * (1 - turn)).view(float)
+
+
+@numba.njit(cache=True, fastmath=True)
+def bulge(points: np.ndarray, places: np.ndarray, shifts: np.ndarray) -> np.ndarray:
+    """Add shifts that each fade, as a Gaussian, from a place given as (x, y, reach)."""
+    moved = points.copy()
+    for i in range(len(points)):
+        for k in range(len(places)):
+            dx, dy = points[i, 0] - places[k, 0], points[i, 1] - places[k, 1]
+            share = np.exp(-0.5 * (dx * dx + dy * dy) / places[k, 2] ** 2)
+            moved[i, 0] += share * shifts[k, 0]
+            moved[i, 1] += share * shifts[k, 1]
+    return moved
+
+
+@numba.njit(cache=True)
+def visible_part(line: np.ndarray, extent: float, count: int) -> np.ndarray:
+    """`count` evenly spaced points on the part of `line` whose x and y lie in ``0..extent``."""
+    x, y = line[:, 0], line[:, 1]
+    inside = (np.minimum(x, y) >= 0) & (np.maximum(x, y) <= extent)
+    x, y = x[inside], y[inside]
+    if len(x) < 2:
+        return np.full((count, 2), np.nan)
+    along = np.zeros(len(x))
+    along[1:] = np.cumsum(np.hypot(x[1:] - x[:-1], y[1:] - y[:-1]))
+    positions = np.linspace(0, along[-1], count)
+    return np.column_stack((np.interp(positions, along, x), np.interp(positions, along, y)))
 
 
 @numba.njit(cache=True)

@@ -7,8 +7,9 @@ import cv2
 import numpy as np
 
 from vtlib.phantom.anatomy import Shape
+from vtlib.phantom.curves import rotate
 from vtlib.phantom.raster import signed_distance, spread
-from vtlib.phantom.speaker import Speaker, random_stream, rotate
+from vtlib.phantom.speaker import Speaker, random_stream
 from vtlib.phantom.tissue import ATLAS_CORNER, paint_tissue
 from vtlib.schema import INFERIOR, POSTERIOR, PRESETS, InputError
 
@@ -22,12 +23,14 @@ class _Look(NamedTuple):
 
 
 _LOOKS = {
-    "usc-68": _Look((60, 75), coil_reach=62, coil_floor=0.03, blur=0.36, noise=(2.5, 8.0)),
-    "usc-84": _Look((76, 87), coil_reach=72, coil_floor=0.15, blur=0.34, noise=(6.5, 9.0)),
+    "usc-68": _Look((60, 78), coil_reach=74, coil_floor=0.05, blur=0.25, noise=(2.0, 6.0)),
+    "usc-84": _Look((76, 87), coil_reach=80, coil_floor=0.24, blur=0.27, noise=(4.5, 7.0)),
 }
 _OVERSAMPLING = 2  # of the grid on which tissue is drawn
-_MOTION_NODES = 44  # across the image, at which the tissue's motion is worked out
+_MOTION_NODES = 36  # across the image, at which the tissue's motion is worked out
 _NECK_PIVOT = np.array([90.0, 0.0])
+_FLICKER = 0.035  # of the signal: what moving tissue and undersampling add, anew in each frame
+_GRAIN = np.array([0.25, 1, 0.25]) / np.sqrt(1.125)  # correlates the noise and keeps its variance
 
 
 @dataclass(frozen=True)
@@ -69,10 +72,12 @@ class Scanner:
         cells = (np.arange(_MOTION_NODES) + 0.5) * len(fine) / _MOTION_NODES - 0.5
         self._nodes = (cells * self._fine_mm).astype(np.float32)
         self._sensitivity = _coil_sensitivity(grid - usual, look, habitual)
-        self._point_spread = _point_spread(self.size, look.blur * habitual.uniform(0.9, 1.2))
+        self._point_spread = _point_spread(self.size, look.blur * habitual.uniform(0.8, 1.4))
+        self._aliasing = _aliasing(self.size, self._rng)
+        self._haze = habitual.uniform(0.12, 0.35)
         self._spine = _sample(self._tissue.atlases[POSTERIOR], self._atlas_grid)
         brightest = np.percentile(self.signal(self._tissue.reference), 99.8)
-        self._sensitivity *= habitual.uniform(205, 250) / brightest
+        self._sensitivity *= habitual.uniform(225, 265) / brightest
 
     def signal(self, shape: Shape) -> np.ndarray:
         """The image of one instant, before noise."""
@@ -82,11 +87,17 @@ class Scanner:
             depth = signed_distance(outline, len(fine), self._fine_mm, self._fine_mm / 2)
             texture = self._spine if region == POSTERIOR else self._moved_texture(shape, region)
             fine += (0.5 + depth / self._fine_mm) * texture
-        return self._point_spread @ (fine * self._sensitivity) @ self._point_spread.T
+        image = self._point_spread @ (fine * self._sensitivity) @ self._point_spread.T
+        # A spiral read-out smears a little of every pixel far and wide, so air is never black.
+        return (
+            image + self._haze * cv2.GaussianBlur(image, (0, 0), 2) + self._aliasing * image.mean()
+        )
 
     def read_out(self, signal: np.ndarray) -> np.ndarray:
         """The magnitude of the signal plus complex noise, which is Rician, in grey levels."""
-        real, imaginary = self.noise * self._rng.standard_normal((2, *signal.shape), np.float32)
+        white = self._rng.standard_normal((2, *signal.shape), np.float32)
+        sigma = np.hypot(self.noise, _FLICKER * signal)
+        real, imaginary = (sigma * cv2.sepFilter2D(part, -1, _GRAIN, _GRAIN) for part in white)
         return np.hypot(signal + real, imaginary).round().clip(0, 255).astype(np.uint8)
 
     def _moved_texture(self, shape: Shape, region: int) -> np.ndarray:
@@ -108,10 +119,24 @@ def _sample(atlas: np.ndarray, grid: np.ndarray) -> np.ndarray:
 
 def _coil_sensitivity(grid: np.ndarray, look: _Look, rng: np.random.Generator) -> np.ndarray:
     """Elements beside the jaw see the mouth well, and the spine and the brow poorly."""
-    centre = np.array([2.0, 14.0]) + rng.uniform(-9, 9, 2)
-    reach = look.coil_reach * rng.uniform(0.88, 1.15) * np.array([1.0, 1.05])
+    centre = np.array([-4.0, 10.0]) + rng.uniform(-12, 12, 2)
+    reach = look.coil_reach * rng.uniform(0.88, 1.15) * np.array([1.0, 1.1])
     squared = (((grid - centre) / reach) ** 2).sum(axis=-1)
     return (look.coil_floor + (1 - look.coil_floor) / (1 + 0.41 * squared) ** 4).astype(np.float32)
+
+
+def _aliasing(size: int, rng: np.random.Generator) -> np.ndarray:
+    """The faint arcs that an undersampled spiral leaves, relative to the image's mean."""
+    y, x = np.indices((size, size)) / size
+    arcs = np.full((size, size), rng.uniform(0, 0.3))
+    for _ in range(8):
+        angle, radius = rng.uniform(0, 2 * np.pi), rng.uniform(0.5, 1.0)
+        centre = rng.uniform(0.2, 0.8, 2) + radius * np.array([np.cos(angle), np.sin(angle)])
+        across = (np.hypot(x - centre[0], y - centre[1]) - radius) * size
+        along = np.sin(6 * np.arctan2(y - centre[1], x - centre[0]) + rng.uniform(0, 2 * np.pi))
+        ripple = np.cos(rng.uniform(1, 2.2) * across) * np.exp(-((across / rng.uniform(1, 5)) ** 2))
+        arcs += rng.uniform(0.05, 0.28) * ripple * along
+    return arcs.astype(np.float32)
 
 
 def _point_spread(size: int, blur: float) -> np.ndarray:

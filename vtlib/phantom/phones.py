@@ -29,18 +29,18 @@ _VOWEL_COLUMNS = (
     *("lip_opening", "lip_protrusion", "larynx"),
 )
 _VOWEL_SHAPES = {
-    "IY": (3, 34, 5, -2, 5, 3, 8, -2, -2),
-    "IH": (5, 37, 9.5, 1, 6, 5, 10, -1, -1),
-    "EY": (6.5, 36, 8, -1.5, 6, 6.5, 12, -1.5, -1),
-    "EH": (9, 40, 14, 1, 7, 9, 14, -1, -0.5),
-    "AE": (14, 42, 19, 4, 8, 14, 18, -2, -1),
-    "AA": (14, 50, 22, 4, 13, 14, 17, 0, 0),
-    "AH": (9, 47.5, 17.5, 2, 10, 10, 12, 0, 0),
-    "AO": (11, 52.5, 19, 4, 16, 12, 10, 4, 2),
-    "OW": (8, 52, 12.5, 1.5, 16, 9, 6.5, 5, 3),
-    "UH": (5, 48.5, 10, 0, 12, 6, 6, 3.5, 2),
-    "UW": (3.5, 46, 5.5, -3, 13, 4, 3.5, 6, 4),
-    "AX": (6, 44, 14, 0, 8, 7, 9, 0, 0),
+    "IY": (3, 34.5, 5.5, -2, 3.5, 3, 8, -2, -2),
+    "IH": (5, 37, 9.5, 1, 4.5, 5, 10, -1, -1),
+    "EY": (6.5, 36, 8, -1.5, 4.5, 6.5, 12, -1.5, -1),
+    "EH": (9, 40, 14, 1, 5, 9, 14, -1, -0.5),
+    "AE": (14, 42, 19, 4, 6, 14, 18, -2, -1),
+    "AA": (14, 49.5, 22, 3.5, 11, 14, 17, 0, 0),
+    "AH": (9, 47, 17.5, 2, 8, 10, 12, 0, 0),
+    "AO": (11, 51, 19, 3.5, 14, 12, 10, 4, 2),
+    "OW": (8, 50, 12.5, 1.5, 13, 9, 6.5, 5, 3),
+    "UH": (5, 47.5, 10.5, 0, 10, 6, 6, 3.5, 2),
+    "UW": (3.5, 45, 6.5, -3, 10, 4, 3.5, 6, 4),
+    "AX": (6, 44, 14, 0, 6, 7, 9, 0, 0),
 }
 
 
@@ -66,36 +66,36 @@ def _consonant(seconds: float, *places: Gesture, voiced: bool = True, nasal: boo
 
 _BILABIAL = Gesture({"lip_opening": -3}, {"jaw": 3})
 _LABIODENTAL = Gesture({"lip_opening": 2.0, "lip_protrusion": -4.5}, {"jaw": 3})
-_DENTAL = Gesture({"tip_x": -1, "tip_y": 1}, {"jaw": 6, "body_x": 43, "body_y": 16, "tip_curl": 0})
+_DENTAL = Gesture({"tip_x": -2, "tip_y": 2}, {"jaw": 6, "body_x": 43, "body_y": 16, "tip_curl": 0})
 _ALVEOLAR = Gesture({"tip_x": 6, "tip_y": -8.5}, {"jaw": 3.5, "body_x": 41, "tip_curl": 5})
 _SIBILANT = Gesture(
-    {"tip_x": 4.5, "tip_y": -1.8, "jaw": 1.5, "tip_curl": 0},
+    {"tip_x": 4, "tip_y": -2, "jaw": 1.5, "tip_curl": 0},
     {"body_x": 42, "body_y": 14, "lip_opening": 6},
 )
-_POSTALVEOLAR_BODY = {"body_x": 38, "body_y": 9, "lip_opening": 8, "lip_protrusion": 4.5}
-_POSTALVEOLAR = Gesture({"tip_x": 11, "tip_y": -6.5, "jaw": 2, "tip_curl": 8}, _POSTALVEOLAR_BODY)
+_POSTALVEOLAR_BODY = {"body_x": 40, "body_y": 10, "lip_opening": 8, "lip_protrusion": 4.5}
+_POSTALVEOLAR = Gesture({"tip_x": 9.5, "tip_y": -5.5, "jaw": 2, "tip_curl": 8}, _POSTALVEOLAR_BODY)
 _POSTALVEOLAR_STOP = Gesture({"tip_x": 9, "tip_y": -11, "jaw": 2}, _POSTALVEOLAR_BODY)
-_VELAR = Gesture({"body_y": -1.5}, {"body_x": 45, "jaw": 5, "root": -1, "tip_x": 11, "tip_y": 5})
+_VELAR = Gesture({"body_y": -1.5}, {"body_x": 45, "jaw": 5, "root": -1, "tip_x": 8, "tip_y": 5})
 _LATERAL = Gesture(
     {"tip_x": 6.5, "tip_y": -8.5},
     {"body_x": 50, "body_y": 17, "root": 1, "tip_curl": 20, "jaw": 7},
 )
 _LABIOVELAR = Gesture(
     {"lip_opening": 2.5, "lip_protrusion": 6.5},
-    {"body_x": 50, "body_y": 7, "tip_x": 16, "tip_y": 5, "jaw": 4, "larynx": 3},
+    {"body_x": 49, "body_y": 8, "tip_x": 13, "tip_y": 5, "jaw": 4, "larynx": 3},
 )
-_PALATAL = Gesture({"body_x": 34, "body_y": 4}, {"root": -2, "tip_x": 5, "tip_y": 3, "jaw": 3})
+_PALATAL = Gesture({"body_x": 34.5, "body_y": 5}, {"root": -2, "tip_x": 5, "tip_y": 3, "jaw": 3})
 _GLOTTAL = Gesture({"glottis": 1}, {})
 _R_LIPS = {"jaw": 5, "lip_opening": 6.5, "lip_protrusion": 3.5}
 _BUNCHED = Gesture(
     {},
-    {"body_x": 38, "body_y": 7, "root": 11, "tip_x": 16, "tip_y": -1, "tip_curl": 0} | _R_LIPS,
+    {"body_x": 37, "body_y": 6.5, "root": 12, "tip_x": 13, "tip_y": -1, "tip_curl": 0} | _R_LIPS,
 )
 _RETROFLEX = Gesture(
     {},
     {"body_x": 49, "body_y": 19, "root": 4, "tip_x": 20, "tip_y": -14, "tip_curl": 30} | _R_LIPS,
 )
-_RESTING = Pose(jaw=2, body_x=42, body_y=9, tip_x=5, tip_y=0, larynx=1, glottis=1)
+_RESTING = Pose(jaw=2, body_x=42, body_y=9, tip_x=4, tip_y=1, larynx=1, glottis=1)
 
 
 def _rhotics(shape: Gesture) -> dict[str, Phone]:

@@ -14,7 +14,7 @@ class Pose(NamedTuple):
     body_x: float = 44.0  # centre of the tongue body
     body_y: float = 14.0
     root: float = 0.0  # retraction of the tongue root
-    tip_x: float = 8.0
+    tip_x: float = 6.0
     tip_y: float = 7.0
     tip_curl: float = 0.0  # degrees, upwards
     lip_opening: float = 9.0  # below 0 the lips press together
@@ -27,6 +27,6 @@ class Pose(NamedTuple):
 
 ARTICULATORS = Pose._fields
 
-# The range in which the anatomy stays whole.
+# What each articulator can reach.
 LOWEST = Pose(0, 30, -3, -5, -2, -16, -20, -4, -5, 0, -2, -6, 0)
 HIGHEST = Pose(20, 55, 26, 12, 23, 20, 45, 24, 8, 1, 4, 7, 1)

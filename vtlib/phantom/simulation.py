@@ -6,8 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 import xarray as xr
 
-from vtlib.geometry import arc_length, membership_from_distance, points_at
+from vtlib.geometry import membership_from_distance
 from vtlib.phantom.anatomy import CONTOURS, Shape, build_shape
+from vtlib.phantom.curves import visible_part
 from vtlib.phantom.imaging import Scanner
 from vtlib.phantom.motion import plan_utterance
 from vtlib.phantom.pose import ARTICULATORS, HIGHEST, LOWEST, Pose
@@ -90,6 +91,7 @@ def _assemble(
     scanner: Scanner, signals: np.ndarray, shapes: list[Shape], articulation: np.ndarray
 ) -> xr.Dataset:
     size, pixel_mm, head = scanner.size, scanner.pixel_mm, scanner.placement
+    extent = (size - 1) * pixel_mm
     frames = np.stack([scanner.read_out(signal) for signal in signals])
     recording = make_recording(frames, pixel_mm=pixel_mm, fps=scanner.fps)
     regions = np.empty((len(shapes), len(REGIONS), size, size), np.float32)
@@ -100,7 +102,7 @@ def _assemble(
             depth = signed_distance(head.to_image(polygon), size, pixel_mm, 1.01 * pixel_mm)
             regions[frame, index] = membership_from_distance(depth, pixel_mm)
         for index, line in enumerate(shape.contours.values()):
-            contours[frame, index] = _visible_part(head.to_image(line), (size - 1) * pixel_mm)
+            contours[frame, index] = visible_part(head.to_image(line), extent, _CONTOUR_POINTS)
     return xr.Dataset(
         {
             "recording": recording,
@@ -115,11 +117,3 @@ def _assemble(
             "noise_sigma": scanner.noise,
         },
     )
-
-
-def _visible_part(line: np.ndarray, extent: float) -> np.ndarray:
-    """Evenly spaced points on a contour, which stops where it leaves the image."""
-    inside = line[((line >= 0) & (line <= extent)).all(axis=1)]
-    if len(inside) < 2:
-        return np.full((_CONTOUR_POINTS, 2), np.nan)
-    return points_at(inside, np.linspace(0, arc_length(inside)[-1], _CONTOUR_POINTS))

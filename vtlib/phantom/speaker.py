@@ -5,6 +5,7 @@ from numbers import Integral
 
 import numpy as np
 
+from vtlib.phantom.curves import bulge, rotate
 from vtlib.schema import InputError
 
 # Local differences in build: centre x, centre y, reach, and the spread of the shift in x and y.
@@ -14,14 +15,15 @@ _FEATURES = np.array(
         (-12, 2, 13, 1.6, 0.8),  # lips
         (10, -11, 9, 1.2, 0.9),  # alveolar ridge
         (-8, 42, 17, 2.8, 2.5),  # chin
-        (38, 62, 17, 2.0, 3.5),  # under the chin
+        (36, 62, 17, 2.5, 4.5),  # under the chin
         (66, -12, 16, 1.6, 2.0),  # velum
         (84, 25, 22, 2.2, 1.5),  # curve of the pharynx
         (68, 62, 18, 1.8, 2.0),  # larynx
         (25, -68, 26, 4.0, 4.0),  # top of the nasal cavity
     ]
 )
-_DOME_CENTRE, _DOME_REACH = (30.0, -21.0), 14.0
+_DOME = (30, -21, 14)
+_BULGES = np.vstack([_FEATURES[:, :3], _DOME])
 _MOUTH_CENTRE = np.array([40.0, 10.0])
 
 
@@ -48,12 +50,12 @@ class Speaker:
         rng = random_stream(seed, "speaker")
         shifts = rng.normal(size=(len(_FEATURES), 2)).clip(-1.8, 1.8) * _FEATURES[:, 3:]
         return cls(
-            size=rng.uniform(0.9, 1.07),
-            mouth_length=rng.uniform(0.95, 1.07),
+            size=rng.uniform(0.92, 1.08),
+            mouth_length=rng.uniform(0.97, 1.12),
             pharynx_length=rng.uniform(0.87, 1.13),
-            palate_dome=rng.uniform(-4.0, 3.5),
-            neck_slant=rng.uniform(-0.1, 0.2),
-            head_tilt=rng.uniform(-6.0, 8.0),
+            palate_dome=rng.uniform(-6.0, 3.0),
+            neck_slant=rng.uniform(-0.17, 0.2),
+            head_tilt=rng.uniform(-5.0, 10.0),
             features=tuple((dx, dy) for dx, dy in shifts.tolist()),
             retroflex=bool(rng.random() < 0.35),
             tempo=rng.uniform(0.92, 1.15),
@@ -64,20 +66,11 @@ class Speaker:
 
     def deform(self, points: np.ndarray) -> np.ndarray:
         """Carry ``(n, 2)`` points of the template head to this speaker's head."""
-        centres = np.vstack([_FEATURES[:, :2], _DOME_CENTRE])
-        reach = np.append(_FEATURES[:, 2], _DOME_REACH)
         shifts = np.array([*self.features, (0.0, -self.palate_dome)])
-        squared = (points[:, :1] - centres[:, 0]) ** 2 + (points[:, 1:] - centres[:, 1]) ** 2
-        x, y = (points + np.exp(-0.5 * squared / reach**2) @ shifts).T
+        x, y = bulge(points, _BULGES, shifts).T
         x = x * self.mouth_length + self.neck_slant * _soft_ramp(y - 45)
         y = y + (self.pharynx_length - 1) * _soft_ramp(y - 10)
         return rotate(self.size * np.stack([x, y], axis=-1), self.head_tilt, _MOUTH_CENTRE)
-
-
-def rotate(points: np.ndarray, degrees: float, pivot: np.ndarray) -> np.ndarray:
-    """Turn clockwise as seen in the image, which lifts the face."""
-    cos, sin = np.cos(np.radians(degrees)), np.sin(np.radians(degrees))
-    return (points - pivot) @ np.array([[cos, sin], [-sin, cos]]) + pivot
 
 
 def random_stream(seed: int, purpose: str, *more: int) -> np.random.Generator:
