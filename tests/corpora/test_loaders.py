@@ -54,9 +54,9 @@ def test_polygons_enclose_the_masks_of_the_same_clip(real_data):
 
 def test_an_empty_frame_keeps_its_row(real_data):
     clip = timit_polygons.load("F1", 33)
-    assert np.flatnonzero(~clip["traced"].values).tolist() == [30]
-    assert clip["polygons"][30].isnull().all()
-    assert clip["landmarks"].drop_isel(time=30).notnull().all()
+    assert np.flatnonzero(~clip["traced"].values).tolist() == [31]
+    assert clip["polygons"][31].isnull().all()
+    assert clip["landmarks"].drop_isel(time=31).notnull().all()
 
 
 @pytest.mark.parametrize(

@@ -18,9 +18,10 @@ PARALLEL_DOWNLOADS = 8  # one corpus is over a thousand tiny files
 
 
 def home() -> Path:
-    """The checkout that vtlib runs from or, once installed from a wheel, the current folder."""
-    checkout = Path(__file__).parents[2]
-    return checkout if (checkout / "pyproject.toml").is_file() else Path.cwd()
+    """The checkout we are in, else the one that vtlib runs from, else the current folder."""
+    here = Path.cwd()
+    candidates = (here, *here.parents, Path(__file__).parents[2])
+    return next((path for path in candidates if (path / "notebooks" / "profiles").is_dir()), here)
 
 
 def raw_folder() -> Path:

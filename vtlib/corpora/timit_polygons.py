@@ -23,7 +23,7 @@ LANDMARKS = {
 
 
 def clips() -> list[tuple[str, int]]:
-    """Every (speaker, sentence). Nine are also in `timit_masks`: keep those on one side of a split."""
+    """Every (speaker, sentence). Nine are in `timit_masks` too: mind them in a split."""
     stems = (Path(path).stem.split("_") for path in CORPORA[NAME].files if path.endswith(".avi"))
     return [(speaker, int(sentence)) for speaker, sentence in stems]
 
