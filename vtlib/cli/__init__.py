@@ -13,3 +13,7 @@ def main() -> None:
 
 
 app.command()(compendium.data)
+app.command()(compendium.reproduce)
+app.command()(compendium.paper)
+app.command()(compendium.publish)
+app.command()(compendium.verify)

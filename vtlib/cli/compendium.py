@@ -7,6 +7,11 @@ import typer
 
 from vtlib.cli.errors import clear_errors
 
+Notebooks = Annotated[
+    list[str] | None,
+    typer.Argument(metavar="[NOTEBOOK]...", help="Such as 02 or 02_segmentation. Default: all."),
+]
+
 
 def data(
     names: Annotated[
@@ -30,3 +35,60 @@ def data(
             state = f"fetched {fetched} of {len(corpus.files)} files" if fetched else "up to date"
             typer.echo(f"{corpus.name}: {state} ({corpus.megabytes:.1f} MB; {corpus.terms})")
     typer.echo(f"The corpora are in {store.raw_folder()}")
+
+
+def reproduce(
+    notebooks: Notebooks = None,
+    profile: Annotated[str, typer.Option(help="smoke, quick, full or original.")] = "quick",
+) -> None:
+    """Run the notebooks that are out of date, then build the paper."""
+    from vtlib import corpora
+    from vtlib.compendium import runner
+    from vtlib.compendium.layout import Compendium
+    from vtlib.compendium.paper import build_paper
+
+    compendium = Compendium.find()
+    with clear_errors():
+        ran = runner.reproduce(compendium, profile, notebooks or (), say=typer.echo)
+        pdf, rebuilt = build_paper(compendium, profile)
+    if not ran and not rebuilt:
+        typer.echo("Nothing to do: no code, parameter or input has changed.")
+    if missing := [name for name in corpora.CORPORA if not corpora.present(name)]:
+        typer.echo(f"Left out, since not fetched: {', '.join(missing)}. Run: vtlib data")
+    typer.echo(f"Paper: {pdf}\nExecuted notebooks: {compendium.run(profile).notebooks}")
+
+
+def paper(
+    profile: Annotated[
+        str | None, typer.Option(help="Use this profile's run, not the published results.")
+    ] = None,
+) -> None:
+    """Build the paper from existing results, running no notebook."""
+    from vtlib.compendium.layout import Compendium
+    from vtlib.compendium.paper import build_paper
+
+    with clear_errors():
+        pdf, _ = build_paper(Compendium.find(), profile)
+    typer.echo(f"Paper: {pdf}")
+
+
+def publish(notebooks: Notebooks = None) -> None:
+    """Copy an up-to-date run of the full profile into notebooks/ and paper/generated/."""
+    from vtlib.compendium import publishing
+    from vtlib.compendium.layout import Compendium
+
+    with clear_errors():
+        publishing.publish(Compendium.find(), notebooks or (), say=typer.echo)
+
+
+def verify() -> None:
+    """Check that the published results belong to the code as it is now."""
+    from vtlib.compendium import publishing
+    from vtlib.compendium.layout import Compendium
+
+    with clear_errors():
+        stems = publishing.verify(Compendium.find())
+    typer.echo(
+        f"The published results of {', '.join(stems)} are unaltered, and were made by this code "
+        "with these parameters. Hashes were compared; nothing was recomputed."
+    )

@@ -1,0 +1,81 @@
+"""Notebook files in their three states: source, executed and published."""
+
+import ast
+from pathlib import Path
+from typing import Any
+
+import nbformat
+from IPython.core.inputtransformer2 import TransformerManager
+from nbformat import NotebookNode, v4
+
+from vtlib.compendium.layout import THIRD_PARTY
+from vtlib.schema import InputError
+
+INJECTED = "injected-parameters"  # papermill's tag on the cell that holds a profile's values
+KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
+WITHHELD = (
+    "*This output shows a third party's data, so it is not published. To see it, run "
+    "`make data`, then run this notebook.*"
+)
+
+
+def read(path: Path) -> NotebookNode:
+    try:
+        return nbformat.read(path, as_version=4)
+    except (ValueError, nbformat.ValidationError) as error:
+        raise InputError(f"{path} is not a valid notebook: {error}") from error
+
+
+def tags(cell: NotebookNode) -> list[str]:
+    return cell.metadata.get("tags", [])
+
+
+def read_source(path: Path) -> NotebookNode:
+    """The notebook as its author wrote it, without anything that a run has left in it."""
+    notebook = read(path)
+    notebook.metadata = nbformat.from_dict({"kernelspec": KERNEL})
+    notebook.cells = [cell for cell in notebook.cells if INJECTED not in tags(cell)]
+    for cell in notebook.cells:
+        if cell.cell_type == "code":
+            cell.outputs, cell.execution_count = [], None
+    return notebook
+
+
+def python_code(path: Path) -> str:
+    """The notebook's code cells as one script, with IPython's magics turned into calls."""
+    cells = (cell.source for cell in read_source(path).cells if cell.cell_type == "code")
+    script = "\n".join(map(TransformerManager().transform_cell, cells))
+    try:
+        ast.parse(script)
+    except SyntaxError as error:
+        raise InputError(f"{path} has a syntax error, {error.msg}: {error.text}") from error
+    return script
+
+
+def for_publication(executed: Path, profile: str) -> NotebookNode:
+    """An executed notebook without timings, paths or third parties' data.
+
+    The profile's values become prose, so that opening the notebook does not start the long run.
+    """
+    notebook = read(executed)
+    notebook.metadata = nbformat.from_dict(
+        {"kernelspec": KERNEL, "language_info": {"name": "python"}}
+    )
+    for index, cell in enumerate(notebook.cells):
+        cell.metadata = {"tags": tags(cell)} if tags(cell) else {}
+        if INJECTED in tags(cell):
+            text = f"The outputs are from the profile `{profile}`:\n\n```python\n{cell.source}```"
+            notebook.cells[index] = v4.new_markdown_cell(text, metadata=cell.metadata, id=INJECTED)
+        elif cell.cell_type == "code" and _shows_third_party(cell):
+            cell.outputs = [v4.new_output("display_data", {"text/markdown": WITHHELD})]
+    return notebook
+
+
+def outputs(notebook: NotebookNode) -> list[Any]:
+    return [output for cell in notebook.cells for output in cell.get("outputs", [])]
+
+
+def _shows_third_party(cell: NotebookNode) -> bool:
+    """By the cell's tag or, should that be forgotten, by the mark on a third-party figure."""
+    marked = any(output.get("metadata", {}).get(THIRD_PARTY) for output in cell.outputs)
+    return marked or THIRD_PARTY in tags(cell)

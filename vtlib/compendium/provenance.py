@@ -1,0 +1,67 @@
+"""What a notebook's results were made from, and whether they still belong to it."""
+
+import json
+import platform
+import re
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+from vtlib.compendium import files, notebook_files
+from vtlib.compendium.dependencies import files_used, imported_modules
+from vtlib.compendium.layout import PROVENANCE
+from vtlib.corpora.registry import CORPORA
+from vtlib.corpora.store import present
+
+CORPORA_INPUT = "the corpora present"
+
+
+def inputs(notebook: Path, parameters: dict[str, Any]) -> dict[str, Any]:
+    """All that decides a notebook's results, by content: file times change at every pull."""
+    cells = [
+        (cell.cell_type, cell.source, sorted(notebook_files.tags(cell)))
+        for cell in notebook_files.read_source(notebook).cells
+    ]
+    used = files_used(imported_modules(notebook_files.python_code(notebook)))
+    return {
+        "the notebook's cells": files.digest(json.dumps(cells)),
+        "the parameters": parameters,
+        # The loaders test each file against the registry, which is among the files used.
+        CORPORA_INPUT: [name for name in CORPORA if present(name)],
+        **{name: files.digest(path.read_bytes()) for name, path in used.items()},
+    }
+
+
+def outputs(folder: Path, notebook: Path) -> dict[str, str]:
+    """The hashes of a notebook's result files, and of the outputs that it shows."""
+    paths = [path for path in sorted(folder.glob("[!.]*")) if path.name != PROVENANCE]
+    shown = notebook_files.outputs(notebook_files.read(notebook)) if notebook.exists() else None
+    return {
+        "the notebook's outputs": files.digest(json.dumps(shown, sort_keys=True)),
+        **{path.name: files.digest(path.read_bytes()) for path in paths},
+    }
+
+
+def environment() -> dict[str, str]:
+    """The versions that ran. They are recorded, but a change of them alone reruns nothing."""
+    required = [line for line in metadata.requires("vtlib") or [] if ";" not in line]
+    names = [re.split(r"[^\w.-]", line)[0] for line in required]
+    return {
+        "python": platform.python_version(),
+        "platform": f"{platform.system()} {platform.machine()}",
+        **{name: metadata.version(name) for name in names},
+    }
+
+
+def changes(folder: Path, notebook: Path, current_inputs: dict[str, Any]) -> list[str] | None:
+    """The inputs and outputs that differ from the record in `folder`; None if it has none."""
+    if not (folder / PROVENANCE).exists():
+        return None
+    record = files.read_json(folder / PROVENANCE)
+    then, now = record["inputs"] | record["outputs"], current_inputs | outputs(folder, notebook)
+    return [name for name in then | now if then.get(name) != now.get(name)]
+
+
+def summary(changed: list[str]) -> str:
+    more = f" and {len(changed) - 3} more" if len(changed) > 3 else ""
+    return f"{', '.join(changed[:3])}{more} changed"
