@@ -66,7 +66,7 @@ def test_an_empty_frame_keeps_its_row(real_data):
 def test_contours_pair_with_their_clip(real_data, source, speaker, sentence, frames):
     tracks = timit_contours.load(source.load(speaker, sentence))
     assert tracks["points"].shape == (frames, 180, 2)
-    points = tracks["points"][0, tracks["contour"] != "image border"].values
+    points = tracks["points"][0, tracks["contour"] != "image_border"].values
     assert lies_on_edges(tracks["recording"], points, within_px=1.5)
 
 

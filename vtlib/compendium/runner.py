@@ -58,7 +58,7 @@ def _run_notebook(run: Run, notebook: Path, parameters: dict[str, Any]) -> int:
     # The record is removed first and written last, so a run that is killed never looks finished.
     for name in (PROVENANCE, MANIFEST):
         (folder / name).unlink(missing_ok=True)
-    record = {
+    record: dict[str, Any] = {
         "profile": run.profile,
         "inputs": provenance.inputs(notebook, parameters),
         "environment": provenance.environment(),

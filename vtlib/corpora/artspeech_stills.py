@@ -40,7 +40,7 @@ def load(speaker: str) -> Still:
     assert isinstance(rois, list)
     contours = {
         # ImageJ counts from a pixel's corner.
-        roi.name.removeprefix(f"{stem}_"): (roi.coordinates() - 0.5) * PIXEL_MM
+        roi.name.removeprefix(f"{stem}_"): (np.asarray(roi.coordinates()) - 0.5) * PIXEL_MM
         for roi in rois
     }
     # A single frame is at time 0 whatever the rate.

@@ -14,9 +14,9 @@ NAME = "span-tracks"
 PRESET = PRESETS["usc-84"]
 # The sections of each segment, in order. None is an image border.
 SEGMENTS = (
-    ("epiglottis", "tongue", "incisor", "lower lip", "jaw", "trachea"),
+    ("epiglottis", "tongue", "incisor", "lower_lip", "jaw", "trachea"),
     ("pharynx", None, None, None),
-    ("palate", "velum", "nasal cavity", "nose", "upper lip"),
+    ("palate", "velum", "nasal_cavity", "nose", "upper_lip"),
 )
 
 

@@ -22,16 +22,16 @@ POINT_COUNTS = {
     "epiglottis": 10,
     "tongue": 20,
     "incisor": 10,
-    "lower lip": 10,
+    "lower_lip": 10,
     "jaw": 15,
     "trachea": 10,
     "pharynx": 30,
-    "image border": 20,
+    "image_border": 20,
     "palate": 10,
     "velum": 15,
-    "nasal cavity": 10,
+    "nasal_cavity": 10,
     "nose": 10,
-    "upper lip": 10,
+    "upper_lip": 10,
 }
 
 

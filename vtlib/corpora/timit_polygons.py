@@ -14,11 +14,11 @@ from vtlib.schema import REGIONS, pixel_size
 NAME = "timit-polygons"
 # AVR suggests the alveolar ridge, but marks the bottom of the cleft behind the lower lip.
 LANDMARKS = {
-    "upper lip": "UL",
-    "lower lip": "LL",
-    "velum tip": "VEL",
-    "lower lip cleft": "AVR",
-    "low pharyngeal wall": "GLTB",
+    "upper_lip": "UL",
+    "lower_lip": "LL",
+    "velum_tip": "VEL",
+    "lower_lip_cleft": "AVR",
+    "low_pharyngeal_wall": "GLTB",
 }
 
 

@@ -1,0 +1,58 @@
+# The front door. Each target sets up the environment if needed: see docs/reproducing.md.
+
+PYTHON ?= python3
+PROFILE ?= quick
+NOTEBOOKS ?=
+MIRROR ?=
+
+# An activated conda environment is used, except `base`, which most shells activate unasked.
+ifneq ($(and $(CONDA_PREFIX),$(filter-out base,$(CONDA_DEFAULT_ENV))),)
+ENVIRONMENT := $(CONDA_PREFIX)
+else
+ENVIRONMENT := .venv
+endif
+BIN := $(ENVIRONMENT)/bin
+
+# Named by content, not dated: another checkout or other dependencies mean a new installation.
+INSTALLED := $(ENVIRONMENT)/.vtlib-$(firstword $(shell (pwd; cat pyproject.toml constraints.txt) | cksum))
+
+.PHONY: help setup data reproduce paper publish verify lab test lint bench
+
+help: ## list the targets
+	@awk -F ':.*## ' '/^[a-z]+:.*## / {printf "make %-10s %s\n", $$1, $$2}' Makefile
+
+setup: ## install the project, into .venv or the activated conda environment
+	@test -e "$(INSTALLED)" || { \
+	    { test -x "$(BIN)/pip" || $(PYTHON) -m venv "$(ENVIRONMENT)"; } && \
+	    "$(BIN)/python" -m pip install --constraint constraints.txt --editable ".[dev]" && \
+	    rm -f "$(ENVIRONMENT)"/.vtlib-* && touch "$(INSTALLED)"; }
+
+data: setup ## fetch the real corpora [MIRROR=folder]
+	"$(BIN)/vtlib" data $(if $(MIRROR),--mirror "$(MIRROR)")
+
+reproduce: setup ## run the notebooks and build the paper [PROFILE=quick] [NOTEBOOKS="00 02"]
+	"$(BIN)/vtlib" reproduce --profile $(PROFILE) $(NOTEBOOKS)
+
+paper: setup ## build the paper from the published results, or from a run [PROFILE=...]
+	"$(BIN)/vtlib" paper $(if $(filter-out file,$(origin PROFILE)),--profile $(PROFILE))
+
+publish: setup ## copy the full run into notebooks/ and paper/generated/ [NOTEBOOKS=...]
+	"$(BIN)/vtlib" publish $(NOTEBOOKS)
+
+verify: setup ## check that the published results belong to this code
+	"$(BIN)/vtlib" verify
+
+lab: setup ## open the notebooks in JupyterLab
+	"$(BIN)/jupyter-lab" notebooks
+
+test: setup ## run the tests
+	"$(BIN)/pytest"
+
+lint: setup ## check style, types and the layers of imports
+	"$(BIN)/ruff" check .
+	"$(BIN)/ruff" format --check .
+	"$(BIN)/mypy"
+	"$(BIN)/lint-imports"
+
+bench: setup ## time the code against the thesis's route
+	"$(BIN)/python" tests/benchmarks/run.py
