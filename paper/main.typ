@@ -1,6 +1,6 @@
 // Built by `vtlib paper`, which says which profile and chapters there are.
 
-#let title = [Measuring the vocal tract in real-time MRI: a replication study]
+#let title = [Measuring the vocal tract in real-time MRI: \ a replication study]
 #let profile = sys.inputs.profile
 
 #set document(title: title, author: "The vtlib authors", date: none)

@@ -9,6 +9,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+from traitlets.config import Config
+
 from vtlib.compendium import files, notebook_files, provenance
 from vtlib.compendium.index import write_index
 from vtlib.compendium.layout import MANIFEST, PROVENANCE, RUN_VARIABLE, Compendium, Run
@@ -97,6 +99,7 @@ def _execute(run: Run, notebook: Path, parameters: dict[str, Any]) -> None:
                 unfinished,
                 parameters,
                 cwd=run.folder,
+                config=Config(KernelManager={"transport_encryption": "auto"}),
                 progress_bar=sys.stderr.isatty(),
             )
     except papermill.PapermillExecutionError as error:

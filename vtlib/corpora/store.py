@@ -8,7 +8,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 import pooch
-from tqdm.auto import tqdm
+from tqdm import tqdm
 
 from vtlib.corpora import registry
 from vtlib.schema import InputError
