@@ -15,7 +15,9 @@ def outline_of(membership: np.ndarray, pixel_mm: float) -> np.ndarray:
 
 def distances_to(outline: np.ndarray, points: np.ndarray) -> np.ndarray:
     """The distance from each of `points` to the nearest segment of `outline`."""
-    return _distances(np.ascontiguousarray(outline, np.float32), np.ascontiguousarray(points, float))
+    return _distances(
+        np.ascontiguousarray(outline, np.float32), np.ascontiguousarray(points, float)
+    )
 
 
 @numba.njit(cache=True)

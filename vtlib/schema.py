@@ -2,11 +2,12 @@
 
 A *recording* is a ``(time, y, x)`` array, and *regions* are ``(time, region, y, x)`` memberships
 in 0..1 whose 0.5 level is the outline. ``time`` is in seconds. ``x`` (rightwards) and ``y``
-(downwards) are pixel centres in mm, so the spacing travels with the pixels. Points are (x, y) in mm.
+(downwards) are pixel centres in mm, so the spacing travels with the pixels. Points are (x, y).
 """
 
 import enum
 import math
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -115,3 +116,15 @@ def with_dims(array: xr.DataArray, dims: tuple[str, ...]) -> xr.DataArray:
             raise InputError(f"Expected the regions {REGIONS}, got {array['region'].values}.")
         array = array.sel(region=list(REGIONS))
     return array.transpose(*dims)
+
+
+def chunk_length(frame_shape: tuple[int, ...]) -> int:
+    """How many frames to work on at once: about a million pixels, in blocks of 32 frames."""
+    return 32 * int(np.clip(2**20 // (32 * math.prod(frame_shape)), 1, 8))
+
+
+def chunks_of(recording: xr.DataArray) -> Iterator[xr.DataArray]:
+    if not len(recording):
+        raise InputError("The recording has no frames.")
+    length = chunk_length(recording.shape[1:])
+    return (recording[start : start + length] for start in range(0, len(recording), length))

@@ -2,7 +2,7 @@
 
 import typer
 
-from vtlib.cli import compendium
+from vtlib.cli import analyse, compendium
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
@@ -12,6 +12,7 @@ def main() -> None:
     """MRI of the vocal tract: measure recordings, and reproduce the compendium."""
 
 
+app.command()(analyse.analyse)
 app.command()(compendium.data)
 app.command()(compendium.reproduce)
 app.command()(compendium.paper)

@@ -76,6 +76,10 @@ def distance_function(
         anchor[i], length[i], quality[i] = profile.anchor, profile.length, profile.quality
         if gridlines:
             lines[i, :n] = profile.gridline
+    if "quality" in regions.coords:
+        # A blank frame has no regions, which is no second fault.
+        earlier = regions["quality"].values.astype(np.uint16)
+        quality = np.where(earlier & Quality.BLANK_FRAME, earlier, earlier | quality)
 
     def mm(meaning: str) -> dict[str, str]:
         return {"long_name": meaning, "units": "mm"}

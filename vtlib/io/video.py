@@ -37,7 +37,7 @@ def decode(path: Path) -> Iterator[np.ndarray]:
         # Frames are tiny: threads, or a new converter for each, cost more than the work.
         stream.thread_count = 1
         converter = VideoReformatter()
-        for packet in stream.container.demux(stream):  # type: ignore[union-attr]
+        for packet in stream.container.demux(stream):  # type: ignore[attr-defined]
             if packet.is_corrupt:
                 raise InputError(_cut_off(path, found, promised))
             found += packet.size > 0

@@ -1,0 +1,94 @@
+import numpy as np
+import pytest
+import xarray as xr
+from typer.testing import CliRunner
+
+import vtlib
+from vtlib.cli import app
+from vtlib.io import write_labels, write_video
+from vtlib.schema import Quality
+
+TRACED = "--method levelset --tracing mask.png --traced-frame 0 --out out"
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch, said):
+    monkeypatch.chdir(tmp_path)
+    write_video("talk.avi", said.recording.values, fps=23.18)
+    write_labels("mask.png", said.regions[0])
+    return tmp_path
+
+
+def run(arguments):
+    return CliRunner().invoke(app, ["analyse", *arguments.split()])
+
+
+def test_the_file_holds_what_the_functions_give(folder, said):
+    frames = np.resize(said.recording.values, (300, 68, 68))
+    frames[[5, 260]] = 0
+    write_video("long.avi", frames, fps=23.18)
+    assert run(f"long.avi --preset usc-68 {TRACED}").output == (
+        "out/long.nc: 300 frames, 2 flagged\n"
+    )
+    recording = vtlib.read_recording("long.avi", preset="usc-68")
+    regions = vtlib.segment(recording, method="levelset", tracing="mask.png", traced_frame=0)
+    expected = vtlib.distance_function(regions)
+    with xr.open_dataset("out/long.nc") as result:
+        xr.testing.assert_equal(result[list(expected)], expected)
+        np.testing.assert_allclose(result.regions, regions, atol=0.002)
+        assert result.regions.encoding["dtype"] == np.uint8
+        assert result.quality[260] == Quality.BLANK_FRAME
+        assert result.quality.flag_meanings.split()[0] == "blank_frame"
+        assert result.distance[260].isnull().all()
+        assert (result.format_version, result.pixel_mm_source) == (1, "preset usc-68")
+
+
+def test_arrays_and_files_agree(folder, said):
+    traced = {"method": "levelset", "tracing": "mask.png", "traced_frame": 0}
+    from_file = vtlib.analyse("talk.avi", preset="usc-68", **traced)
+    xr.testing.assert_allclose(vtlib.analyse(said.recording, **traced), from_file)
+
+
+def cut_off(folder, said):
+    write_video("talk.avi", np.resize(said.recording.values, (600, 68, 68)), fps=23.18)
+    (folder / "talk.avi").write_bytes((folder / "talk.avi").read_bytes()[:-200_000])
+
+
+@pytest.mark.parametrize(
+    ("spoil", "options", "message"),
+    [
+        (lambda *_: None, "", "does not store its pixel size"),
+        (lambda *_: None, "--pixel-mm 0.294", "Check the pixel size"),
+        (cut_off, "--preset usc-68", "is cut off"),
+        (lambda _, s: write_labels("mask.png", s.regions[0, :, 4:]), "--pixel-mm 3", "68 × 64 px"),
+        (
+            lambda _, s: write_labels("mask.png", s.regions[0] * [[[1]], [[0]], [[1]]]),
+            "--pixel-mm 3",
+            "empty inferior region",
+        ),
+        (lambda f, _: (f / "mask.png").unlink(), "--pixel-mm 3", "mask.png does not exist"),
+    ],
+)
+def test_bad_input_gets_one_message_and_leaves_no_file(folder, said, spoil, options, message):
+    spoil(folder, said)
+    result = run(f"talk.avi {options} {TRACED}")
+    assert result.exit_code == 1
+    (line,) = result.output.splitlines()
+    assert message in line
+    assert not list(folder.glob("out/*"))
+
+
+def test_a_bad_file_fails_alone(folder):
+    (folder / "bad.avi").write_text("not a video")
+    result = run(f"bad.avi talk.avi --preset usc-68 --traced-on talk.avi {TRACED}")
+    assert result.exit_code == 1
+    assert [path.name for path in folder.glob("out/*")] == ["talk.nc"]
+
+
+def test_a_rerun_replaces_its_own_result_but_not_another_recordings(folder, said):
+    for _ in range(2):
+        assert run(f"talk.avi --preset usc-68 {TRACED}").exit_code == 0
+    before = (folder / "out/talk.nc").read_bytes()
+    write_video("talk.avi", said.recording.values[:5], fps=23.18)
+    assert "Choose another --out" in run(f"talk.avi --preset usc-68 {TRACED}").output
+    assert (folder / "out/talk.nc").read_bytes() == before

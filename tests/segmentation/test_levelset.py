@@ -1,0 +1,95 @@
+import cv2
+import numpy as np
+import pytest
+
+import vtlib
+from vtlib.metrics import segmentation_scores
+from vtlib.schema import Quality, make_recording, pixel_size
+from vtlib.segmentation.registration import register
+
+
+def level_set(recording, said, **options):
+    traced = {"tracing": said.regions[0], "traced_on": said.recording, "traced_frame": 0}
+    return vtlib.segment(recording, method="levelset", **(traced | options))
+
+
+def wall_error(regions, truth):
+    return segmentation_scores(regions, truth).wall_error.mean()
+
+
+def test_it_beats_copying_the_tracing(said):
+    copied = said.regions * 0 + said.regions.values[0]
+    found = level_set(said.recording, said)
+    assert wall_error(found, said.regions) < 0.8 * wall_error(copied, said.regions)
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("zoom", [1, 3])
+def test_registration_recovers_a_known_head_movement(said, seed, zoom):
+    rng, size = np.random.default_rng(seed), (68 * zoom, 68 * zoom)
+    truth = cv2.getRotationMatrix2D((34 * zoom, 34 * zoom), rng.uniform(-7, 7), 1)
+    truth[:, 2] += rng.uniform(-6, 6, 2) * zoom
+    traced, mean, *regions = (
+        cv2.resize(np.float32(image), size)
+        for image in (said.recording[0], said.recording.mean("time"), *said.regions[0])
+    )
+    target = cv2.warpAffine(mean, truth, size, borderMode=cv2.BORDER_REPLICATE)
+    found = register(traced, np.array(regions), target, pixel_size(said) / zoom)
+    assert np.abs((found - truth) @ [35 * zoom, 25 * zoom, 1]).max() < 0.3 * zoom
+
+
+def test_a_shifted_head_is_followed(said):
+    shifted = said.roll(x=4, y=3).isel(time=slice(6))
+    here = wall_error(level_set(said.recording[:6], said), said.regions[:6])
+    unwrapped = {"x": slice(4, None), "y": slice(3, None)}
+    found = level_set(shifted.recording, said)
+    assert wall_error(found[unwrapped], shifted.regions[unwrapped]) < here + 0.3
+
+
+def test_bit_depth_and_a_hot_pixel_change_nothing_much(said):
+    deep = said.recording.astype(np.uint16) * 13
+    deep[:, 60, 5] = 9000
+    assert wall_error(level_set(deep, said), level_set(said.recording, said)) < 0.1
+
+
+def test_finer_oblong_frames_give_the_same_millimetres(said):
+    def finer(array):
+        planes = [cv2.resize(p[:64], (204, 192)) for p in array.values]
+        return np.array(planes)
+
+    recording = make_recording(finer(said.recording), pixel_mm=pixel_size(said) / 3, fps=23.18)
+    found = vtlib.segment(
+        recording, method="levelset", tracing=finer(said.regions[0]), traced_frame=0
+    )
+    fine, coarse = (vtlib.distance_function(r) for r in (found, level_set(said.recording, said)))
+    assert abs(fine.distance.mean() - coarse.distance.mean()) < 0.5
+
+
+@pytest.mark.parametrize("fill", [0, 255, np.nan, "noise"])
+def test_a_blank_frame_is_unknown_and_flagged(said, fill):
+    recording = said.recording.astype(float)
+    recording[2] = np.random.default_rng(0).rayleigh(20, (68, 68)) if fill == "noise" else fill
+    found = level_set(recording, said)
+    assert found[2].isnull().all()
+    assert found.quality.values.tolist() == [
+        Quality.BLANK_FRAME * (i == 2) for i in range(len(found))
+    ]
+
+
+def test_a_tracing_that_faces_the_other_way_is_refused(said):
+    mirrored = said.recording.copy(data=said.recording.values[..., ::-1])
+    with pytest.raises(vtlib.InputError, match="facing the same way"):
+        level_set(mirrored, said)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"tracing": None}, "needs one traced frame"),
+        ({"traced_frame": None}, "which frame"),
+        ({"traced_frame": -1}, "no frame -1"),
+    ],
+)
+def test_an_incomplete_tracing_is_refused(said, options, message):
+    with pytest.raises(vtlib.InputError, match=message):
+        level_set(said.recording, said, **options)

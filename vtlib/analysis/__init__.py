@@ -1,0 +1,5 @@
+"""A recording in, measurements out."""
+
+from vtlib.analysis.single import analyse
+
+__all__ = ["analyse"]

@@ -1,0 +1,136 @@
+"""`analyse`: one recording, streamed through segmentation and the distance function."""
+
+import hashlib
+from collections.abc import Iterable, Iterator
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import xarray as xr
+from tqdm.auto import tqdm
+
+from vtlib.distance import distance_function
+from vtlib.io import open_recording
+from vtlib.io.netcdf import open_results, write_results
+from vtlib.schema import (
+    RECORDING_DIMS,
+    InputError,
+    chunk_length,
+    chunks_of,
+    pixel_size,
+    with_dims,
+)
+from vtlib.segmentation.pipeline import checked_setup, segment_chunks
+from vtlib.segmentation.tracing import RecordingSource, TracingSource
+
+
+def analyse(
+    recording: RecordingSource,
+    *,
+    out: str | Path | None = None,
+    pixel_mm: float | None = None,
+    fps: float | None = None,
+    preset: str | None = None,
+    method: str = "levelset",
+    tracing: TracingSource | None = None,
+    traced_on: RecordingSource | None = None,
+    traced_frame: int | None = None,
+    progress: bool = True,
+) -> xr.Dataset:
+    """Segment a recording and measure its airway, with one row of ``time`` for every frame.
+
+    Parameters
+    ----------
+    recording
+        A video file, or an array from `vtlib.read_recording`.
+    out
+        A folder for ``<stem>.nc``. With it, frames stream to disk, so the recording may be of
+        any length, and the result is that file, opened lazily.
+    pixel_mm, fps, preset
+        As in `vtlib.read_recording`, for a file.
+    method, tracing, traced_on, traced_frame
+        As in `vtlib.segment`.
+
+    Returns
+    -------
+    Dataset
+        ``regions``, as from `vtlib.segment`, and the variables of `vtlib.distance_function`.
+    """
+    if isinstance(recording, xr.DataArray):
+        if (pixel_mm, fps, preset) != (None, None, None):
+            raise InputError("An array carries its own pixel size and frame rate: give neither.")
+        recording = with_dims(recording, RECORDING_DIMS)
+        count, shape, chunks = len(recording), recording.shape[1:], chunks_of(recording)
+        attrs = {"source": "recording", **recording.attrs, "pixel_mm": pixel_size(recording)}
+        attrs["source_sha256"] = _digest(recording.values)
+    else:
+        file = open_recording(recording, pixel_mm=pixel_mm, fps=fps, preset=preset)
+        count, shape, chunks = file.frames or 0, file.shape, file.chunks(chunk_length(file.shape))
+        with file.path.open("rb") as content:
+            digest = hashlib.file_digest(content, "sha256").hexdigest()
+        attrs = {**file.attrs, "source_sha256": digest}
+    loaded = checked_setup(
+        shape,
+        attrs["pixel_mm"],
+        method=method,
+        tracing=tracing,
+        traced_on=recording if traced_on is None else traced_on,
+        traced_frame=traced_frame,
+    )
+    attrs |= {"vtlib_version": version("vtlib"), "method": method}
+    if loaded is not None:
+        attrs |= {
+            "tracing": _name(tracing),
+            "tracing_sha256": _digest(loaded.regions),
+            "traced_on": attrs["source"] if traced_on is None else _name(traced_on),
+            "traced_frame": traced_frame or 0,
+        }
+    path = None if out is None else result_path(attrs["source"], out)
+    if path is not None:
+        _refuse_to_replace_another(path, attrs)
+    # `disable=None` leaves the bar out of logs and pipes.
+    hidden = None if progress else True
+    with tqdm(total=count, desc=attrs["source"], unit="frame", disable=hidden, leave=False) as bar:
+        measured = _measure(segment_chunks(chunks, method, loaded), attrs, bar)
+        if path is None:
+            return xr.concat(list(measured), "time")
+        write_results(path, measured)
+    return open_results(path)
+
+
+def result_path(recording: str | Path, out: str | Path) -> Path:
+    return Path(out) / f"{Path(recording).stem}.nc"
+
+
+def _measure(
+    chunks: Iterable[xr.DataArray], attrs: dict[str, Any], bar: tqdm
+) -> Iterator[xr.Dataset]:
+    for regions in chunks:
+        profiles = distance_function(regions)
+        yield profiles.assign(regions=regions.drop_vars("quality")).assign_attrs(attrs)
+        bar.update(len(regions))
+
+
+def _refuse_to_replace_another(path: Path, attrs: dict[str, Any]) -> None:
+    """Visits often reuse file names, and a second one must not wipe out the first's results."""
+    if not path.exists():
+        return
+    try:
+        with open_results(path) as existing:
+            same = existing.attrs.get("source_sha256") == attrs["source_sha256"]
+    except OSError:
+        same = False
+    if not same:
+        raise InputError(
+            f"{path} exists, and is not a result of this {attrs['source']}. "
+            "Choose another --out, or delete that file."
+        )
+
+
+def _name(source: object) -> str:
+    return Path(source).name if isinstance(source, str | Path) else "an array"
+
+
+def _digest(array: np.ndarray) -> str:
+    return hashlib.sha256(np.ascontiguousarray(array).data).hexdigest()

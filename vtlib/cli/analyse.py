@@ -1,0 +1,67 @@
+"""``vtlib analyse``."""
+
+import logging
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Option
+
+from vtlib.cli.errors import clear_errors
+
+
+def analyse(
+    inputs: Annotated[list[Path], typer.Argument(metavar="INPUT...", help="Video files.")],
+    out: Annotated[Path, Option(metavar="DIR", help="The folder for <input stem>.nc.")],
+    pixel_mm: Annotated[float | None, Option(help="The side of a pixel in mm.")] = None,
+    fps: Annotated[float | None, Option(help="Frames per second; wins over the header.")] = None,
+    preset: Annotated[str | None, Option(help="A named acquisition: usc-68, usc-84.")] = None,
+    method: Annotated[str, Option(help="levelset, which needs a tracing.")] = "levelset",
+    tracing: Annotated[
+        Path | None,
+        Option(metavar="MASK", help="A label PNG: 0 air, 1 superior, 2 inferior, 3 posterior."),
+    ] = None,
+    traced_on: Annotated[
+        Path | None,
+        Option(metavar="RECORDING", help="The traced recording, if not the only input."),
+    ] = None,
+    traced_frame: Annotated[
+        int | None, Option(metavar="N", help="The traced frame, counted from 0.")
+    ] = None,
+) -> None:
+    """Segment recordings and measure the airway in millimetres."""
+    from vtlib import analysis
+    from vtlib.analysis.single import result_path
+    from vtlib.schema import InputError
+
+    logging.basicConfig(format="%(message)s")
+    logging.getLogger("vtlib").setLevel(logging.INFO)
+    with clear_errors():
+        if tracing is None and (traced_on is not None or traced_frame is not None):
+            raise InputError("--traced-on and --traced-frame describe a --tracing: give it too.")
+        if tracing is not None and traced_on is None and len(inputs) > 1:
+            raise InputError("Say which recording was traced, with --traced-on.")
+    problems: set[str] = set()
+    for path in inputs:
+        try:
+            with analysis.analyse(
+                path,
+                out=out,
+                pixel_mm=pixel_mm,
+                fps=fps,
+                preset=preset,
+                method=method,
+                tracing=tracing,
+                traced_on=traced_on,
+                traced_frame=traced_frame,
+            ) as result:
+                flagged = int((result["quality"] != 0).sum())
+                count = result.sizes["time"]
+            typer.echo(f"{result_path(path, out)}: {count} frames, {flagged} flagged")
+        except (InputError, OSError) as error:
+            # A bad file fails alone. A bad option fails them all, and is said once.
+            if str(error) not in problems:
+                typer.echo(f"Error: {error}", err=True)
+            problems.add(str(error))
+    if problems:
+        raise typer.Exit(1)

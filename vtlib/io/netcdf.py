@@ -1,0 +1,49 @@
+"""The ``.nc`` file of results, written a chunk of frames at a time."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+import h5netcdf
+import numpy as np
+import xarray as xr
+
+from vtlib.io.atomic import replacing
+
+FORMAT_VERSION = 1
+# 254 steps put the 0.5 level on a whole number, and leave 255 for "unknown".
+_STEPS, _UNKNOWN = 254, 255
+_FRAMES_PER_BLOCK = 32
+
+
+def write_results(path: Path, chunks: Iterable[xr.Dataset]) -> None:
+    """Join `chunks` along time into one file, holding one of them in memory at a time."""
+    chunks = map(_packed, chunks)
+    first = next(chunks)
+    timed = [name for name, variable in first.variables.items() if "time" in variable.dims]
+    encoding = {
+        name: {"zlib": True, "complevel": 1, "chunksizes": (_FRAMES_PER_BLOCK, *shape[1:])}
+        for name in timed
+        if len(shape := first[name].shape) > 1
+    }
+    with replacing(path) as temporary:
+        first.to_netcdf(temporary, engine="h5netcdf", unlimited_dims=["time"], encoding=encoding)
+        with h5netcdf.File(temporary, "a") as file:
+            for chunk in chunks:
+                start = file.dimensions["time"].size
+                file.resize_dimension("time", start + chunk.sizes["time"])
+                for name in timed:
+                    variable = file.variables[name]
+                    variable[start:] = chunk[name].values.astype(variable.dtype, copy=False)
+
+
+def open_results(path: str | Path) -> xr.Dataset:
+    """The results in `path`. Values are read when they are first used."""
+    return xr.open_dataset(path, engine="h5netcdf")
+
+
+def _packed(chunk: xr.Dataset) -> xr.Dataset:
+    regions = chunk["regions"]
+    steps = regions.values * np.float32(_STEPS) + np.float32(0.5)
+    packed = regions.copy(data=np.fmin(steps, _UNKNOWN, out=steps).astype(np.uint8))
+    packed.attrs |= {"scale_factor": np.float32(1 / _STEPS), "_FillValue": np.uint8(_UNKNOWN)}
+    return chunk.assign(regions=packed).assign_attrs(format_version=FORMAT_VERSION)
