@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -78,3 +79,11 @@ def test_published_figures():
     assert table.loc["DSC", "total", "2"].tolist() == [95.6, 1.1]
     with pytest.raises(InputError, match=r"thesis-table-3\.7\.2"):
         published("thesis-table-9")
+
+
+def test_the_documented_example_runs_as_in_jupyterlab(toy, monkeypatch):
+    guide = (Path(__file__).parents[2] / "docs" / "reproducing.md").read_text(encoding="utf-8")
+    monkeypatch.chdir(toy.notebook.parent)
+    exec(guide.split("```python")[1].split("```")[0], {"__name__": "__main__"})
+    values = toy.root / "data/derived/interactive/generated/09_example/values.json"
+    assert json.loads(values.read_text()) == {"largest": 9}

@@ -30,9 +30,10 @@ def task(x, offset=1):
 def package(tmp_path, monkeypatch):
     """A stand-in for vtlib's files."""
     sources = {
-        "__init__.py": "LAZY = {'draw': 'vtlib.plots'}",
+        "__init__.py": "",
+        "__init__.pyi": "from .plots import draw as draw",
         "maths.py": "ONE = 1",
-        "plots.py": "import vtlib.maths",
+        "plots.py": "from . import maths",
         "method/__init__.py": "from vtlib.method.a import fit\nfrom vtlib.method.b import other",
         "method/a.py": "def fit():\n    from vtlib import maths",
         "method/b.py": "other = 0",
@@ -55,7 +56,8 @@ def key_of(cell):
     ("source", "expected"),
     [
         ("from vtlib.method import fit", {"maths.py", "method/a.py", "method/weights/net.bin"}),
-        ("import vtlib, numpy", {"__init__.py", "plots.py", "maths.py"}),
+        ("import vtlib, numpy", {"__init__.pyi", "plots.py", "maths.py"}),
+        ("from vtlib import draw", {"plots.py", "maths.py"}),
     ],
 )
 def test_files_used(package, source, expected):
