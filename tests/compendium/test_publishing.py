@@ -8,6 +8,11 @@ figure = plt.figure(figsize=(1, 1))
 plt.imshow([[0, 1]])
 results.figure("frame", figure, **about, third_party=True)
 """
+BULKY = """
+from tqdm.auto import trange
+for _ in trange(2):
+    print("x" * 1_000_000)
+"""
 
 
 def test_nothing_is_published_or_verified_without_a_run(toy):
@@ -17,11 +22,12 @@ def test_nothing_is_published_or_verified_without_a_run(toy):
 
 
 def test_publishing_and_verifying(toy):
-    toy.set_cells(FIGURE, ("print('a tracing'.upper())", "third-party"), "print('x' * 2_000_000)")
+    toy.set_cells(FIGURE, ("print('a tracing'.upper())", "third-party"), BULKY)
     toy.reproduce()
     assert "is 2.0 MB" in toy.vtlib("publish")
     text, generated = toy.notebook.read_text(), toy.root / "paper" / "generated"
     assert "0.67" in text
+    assert "widget" not in text and "stderr" not in text
     assert text.count("shows a third party's data") == 2
     assert "A TRACING" not in text and "image/png" not in text
     assert not list(generated.rglob("*.png"))

@@ -13,6 +13,7 @@ from vtlib.schema import InputError
 
 INJECTED = "injected-parameters"  # papermill's tag on the cell that holds a profile's values
 KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
+WIDGET = "application/vnd.jupyter.widget-view+json"  # a progress bar, dead without its kernel
 WITHHELD = (
     "*This output shows a third party's data, so it is not published. To see it, run "
     "`make data`, then run this notebook.*"
@@ -53,7 +54,7 @@ def python_code(path: Path) -> str:
 
 
 def for_publication(executed: Path, profile: str) -> NotebookNode:
-    """An executed notebook without timings, paths or third parties' data.
+    """An executed notebook without timings, paths, progress bars or third parties' data.
 
     The profile's values become prose, so that opening the notebook does not start the long run.
     """
@@ -68,6 +69,8 @@ def for_publication(executed: Path, profile: str) -> NotebookNode:
             notebook.cells[index] = v4.new_markdown_cell(text, metadata=cell.metadata, id=INJECTED)
         elif cell.cell_type == "code" and _shows_third_party(cell):
             cell.outputs = [v4.new_output("display_data", {"text/markdown": WITHHELD})]
+        elif cell.cell_type == "code":
+            cell.outputs = [each for each in cell.outputs if WIDGET not in each.get("data", {})]
     return notebook
 
 
