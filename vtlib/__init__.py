@@ -1,6 +1,25 @@
 """MRI of the vocal tract: segmentation and airway widths in millimetres."""
 
+from typing import TYPE_CHECKING
+
 import lazy_loader
 
-# The names are in __init__.pyi, and load on first use: the command starts without numba or torch.
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+# Read by type checkers and editors, and by the runner to find what a notebook depends on.
+if TYPE_CHECKING:
+    from vtlib.analysis import analyse as analyse
+    from vtlib.distance import distance_function as distance_function
+    from vtlib.io import read_recording as read_recording
+    from vtlib.schema import InputError as InputError
+    from vtlib.segmentation import segment as segment
+
+# Each name loads on first use, so that the command starts without numba or torch.
+__getattr__, __dir__, __all__ = lazy_loader.attach(
+    __name__,
+    submod_attrs={
+        "analysis": ["analyse"],
+        "distance": ["distance_function"],
+        "io": ["read_recording"],
+        "schema": ["InputError"],
+        "segmentation": ["segment"],
+    },
+)

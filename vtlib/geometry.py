@@ -5,7 +5,7 @@ import numpy as np
 
 def arc_length(line: np.ndarray) -> np.ndarray:
     """The distance along `line` of each of its points."""
-    return np.concatenate([[0.0], np.cumsum(np.linalg.norm(np.diff(line, axis=0), axis=1))])
+    return np.concatenate([[0.0], np.hypot(*(line[1:] - line[:-1]).T).cumsum()])
 
 
 def points_at(line: np.ndarray, positions: np.ndarray) -> np.ndarray:

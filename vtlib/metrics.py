@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import xarray as xr
-from scipy import ndimage
+from scipy import ndimage, stats
 
 from vtlib.outlines import distances_to, outline_of
 from vtlib.schema import (
@@ -20,6 +20,13 @@ from vtlib.schema import (
 EMPTY_PENALTY_MM = 50.0
 AIRWAY_MM = 20.0
 HAUSDORFF_QUANTILE = 0.95
+HEADLINES = {
+    "dice_total": "total Dice (%)",
+    "dice_inferior": "inferior Dice (%)",
+    "dice_airway": "airway Dice (%)",
+    "msd_total": "MSD (mm)",
+    "wall_error": "wall error (mm)",
+}
 
 
 def segmentation_scores(predicted: xr.DataArray, reference: xr.DataArray) -> pd.DataFrame:
@@ -66,6 +73,12 @@ def airway_mask(masks: np.ndarray, pixel_mm: float) -> np.ndarray:
         return np.zeros_like(inner)
     span = sum(ndimage.distance_transform_edt(~wall) for wall in (inner, outer)) * pixel_mm
     return ~inner & ~outer & (span <= AIRWAY_MM + pixel_mm)
+
+
+def mean_interval(values: np.ndarray | pd.Series) -> tuple[float, float, float]:
+    """The mean of independent `values`, such as speakers' scores, and its 95% t interval."""
+    mean, margin = np.mean(values), stats.t.ppf(0.975, len(values) - 1) * stats.sem(values)
+    return float(mean), float(mean - margin), float(mean + margin)
 
 
 def _gaps(outline: np.ndarray, other: np.ndarray) -> np.ndarray:

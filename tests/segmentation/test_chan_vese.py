@@ -5,6 +5,7 @@ from skimage import segmentation
 
 from vtlib.segmentation import thesis
 from vtlib.segmentation.chan_vese import chan_vese
+from vtlib.segmentation.frames import equalise
 from vtlib.segmentation.tuning import smac_search
 
 
@@ -12,7 +13,7 @@ from vtlib.segmentation.tuning import smac_search
 def test_the_kernel_matches_scikit_image(said, seed):
     rng = np.random.default_rng(seed)
     nose = thesis.nose_tip(said.recording)
-    image = thesis.equalise(thesis.crop(said.recording, nose).values[2 * seed, :90], 10, 6)
+    image = equalise(thesis.crop(said.recording, nose).values[2 * seed, :90], 10, 6)
     mask = thesis.crop(said.regions, nose).values[-1, seed % 3, :90] > 0.5
     start = (ndimage.distance_transform_edt(mask) - ndimage.distance_transform_edt(~mask)) / 5
     weights = {k: rng.uniform(*thesis.LIMITS[k]) for k in ("mu", "lambda1", "lambda2", "dt")}

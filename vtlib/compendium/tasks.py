@@ -1,9 +1,9 @@
 """Long computations as tasks on Dask, each kept on disk as soon as it ends."""
 
+import functools
 import logging
 import pickle
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TypeVar
 
@@ -24,6 +24,7 @@ LOCAL_SETTINGS = {
     "distributed.scheduler.worker-ttl": None,  # compiled code can hold the GIL for minutes
     "distributed.admin.large-graph-warning-threshold": "2GB",  # tasks carry recordings
 }
+_RUNNING: dict[str, str] = {}  # the digests of the modules that the workers have loaded
 
 
 def run_cached(
@@ -35,14 +36,20 @@ def run_cached(
     pending = {path: task for path, task in zip(paths, tasks, strict=True) if not path.exists()}
     progress(len(tasks) - len(pending), len(tasks))
     if pending:
-        with _client(len(pending)) as client:
-            futures = {
-                client.submit(_run, cloudpickle.dumps(task), key=path.stem, priority=-order): path
-                for order, (path, task) in enumerate(pending.items())
-            }
+        client = _client()
+        if any(_RUNNING.get(name, digest) != digest for name, digest in module_digests.items()):
+            client.restart()  # or the old code's results would be kept under the new code's key
+        _RUNNING.update(module_digests)
+        futures = {
+            client.submit(_run, cloudpickle.dumps(task), key=path.stem, priority=-order): path
+            for order, (path, task) in enumerate(pending.items())
+        }
+        try:
             for future in as_completed(futures, loop=client.loop):
                 files.write(futures.pop(future), future.result())
                 progress(len(tasks) - len(futures), len(tasks))
+        finally:
+            client.cancel(list(futures))
     # Fresh results are read back too, so that a first run and a resumed one see the same objects.
     return [pickle.loads(path.read_bytes()) for path in paths]
 
@@ -52,23 +59,21 @@ def _run(pickled_task: bytes) -> bytes:
     return cloudpickle.dumps(pickle.loads(pickled_task)())
 
 
-@contextmanager
-def _client(task_count: int) -> Iterator[Client]:
-    """The scheduler at $DASK_SCHEDULER_ADDRESS, or $DASK_NUM_WORKERS local processes."""
+@functools.cache
+def _client() -> Client:
+    """The scheduler at $DASK_SCHEDULER_ADDRESS, or $DASK_NUM_WORKERS local processes.
+
+    They last as long as the notebook's kernel, because starting them takes seconds.
+    """
     if address := dask.config.get("scheduler-address", None):
-        with Client(address, set_as_default=False) as client:
-            yield client
-        return
-    with (
-        dask.config.set(LOCAL_SETTINGS),
-        LocalCluster(
-            n_workers=min(task_count, dask.config.get("num-workers", CPU_COUNT)),
+        return Client(address, set_as_default=False)
+    with dask.config.set(LOCAL_SETTINGS):
+        cluster = LocalCluster(
+            n_workers=dask.config.get("num-workers", CPU_COUNT),
             threads_per_worker=1,
             memory_limit=0,
             dashboard_address=None,
             scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},  # runs may overlap
             silence_logs=logging.CRITICAL,  # a task's own error is raised here
-        ) as cluster,
-        Client(cluster, set_as_default=False) as client,
-    ):
-        yield client
+        )
+    return Client(cluster, set_as_default=False)

@@ -10,7 +10,7 @@ from scipy import ndimage, signal
 from skimage import graph, measure, morphology
 
 from vtlib.geometry import arc_length, line_crossings, points_at, resample, segments_of
-from vtlib.schema import INFERIOR, POSTERIOR, SUPERIOR
+from vtlib.schema import INFERIOR, POSTERIOR
 
 UPSCALE, PADDING_PX = 3, 300
 GRID_MM, SLOPE_WINDOW_MM = 1.0, 6.0
@@ -22,9 +22,8 @@ class ThinnedProfile(NamedTuple):
     """The result and its steps. Points are (x, y) in mm."""
 
     skeleton: np.ndarray
-    centreline: np.ndarray
     gridline: np.ndarray
-    """``(station, end, axis)``; NaN where the two ends were not both found."""
+    """``(station, end, axis)``: one end, the centre and the other end. Lost ends are NaN."""
     distance: np.ndarray
     interpolated: np.ndarray
 
@@ -75,10 +74,9 @@ def thinned_profile(masks: np.ndarray, pixel_mm: float) -> ThinnedProfile | None
     index = np.arange(len(distance))
     distance[missing] = np.interp(index[missing], index[~missing], distance[~missing])
     offsets = np.where(paired, [below, above], np.nan).T
+    offsets = np.insert(offsets, 1, 0, axis=1)
     gridline = centres[:, None] + offsets[..., None] * normals[:, None]
-    return ThinnedProfile(
-        in_mm(np.argwhere(skeleton)), centreline, gridline[kept], distance, missing
-    )
+    return ThinnedProfile(in_mm(np.argwhere(skeleton)), gridline[kept], distance, missing)
 
 
 def _shortest_route(skeleton: np.ndarray, upscaled: np.ndarray) -> np.ndarray | None:
@@ -87,12 +85,11 @@ def _shortest_route(skeleton: np.ndarray, upscaled: np.ndarray) -> np.ndarray | 
     exits[1:-1, 1:-1] = False
     if not exits.any():
         return None
-    to_region = np.array([ndimage.distance_transform_edt(~mask)[exits] for mask in upscaled])
-    # Each exit lies between the two regions that are nearest to it.
-    lips, glottis = (
-        tuple(np.argwhere(exits)[(to_region[INFERIOR] + to_region[outer]).argmin()])
-        for outer in (SUPERIOR, POSTERIOR)
+    to_inferior, to_posterior = (
+        ndimage.distance_transform_edt(~upscaled[region])[exits] for region in (INFERIOR, POSTERIOR)
     )
+    lips = tuple(np.argwhere(exits)[to_posterior.argmax()])
+    glottis = tuple(np.argwhere(exits)[(to_inferior + to_posterior).argmin()])
     search = graph.MCP(np.where(skeleton, 1.0, -1.0))
     steps, _ = search.find_costs([lips], [glottis])
     return np.array(search.traceback(glottis)) if np.isfinite(steps[glottis]) else None

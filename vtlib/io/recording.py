@@ -36,14 +36,6 @@ class RecordingFile:
             yield make_recording(np.stack(chunk), first_frame=first, **self.attrs)
             first += len(chunk)
 
-    def frame(self, index: int) -> np.ndarray:
-        """The frame `index`, counted from 0."""
-        count = 0
-        for count, frame in enumerate(video.decode(self.path), start=1):
-            if count - 1 == index:
-                return frame
-        raise InputError(f"{self.path} has no frame {index}: its frames are 0 to {count - 1}.")
-
 
 def read_recording(
     path: str | Path,
@@ -83,6 +75,15 @@ def open_recording(
         raise InputError(f"{path} has a side of {max(header.shape)} px; at most {MAX_SIDE_PX}.")
     attrs = _pixel_size(path, header, pixel_mm, preset) | _frame_rate(path, header, fps, preset)
     return RecordingFile(path, header.shape, header.frames, {**attrs, "source": path.name})
+
+
+def read_frame(path: str | Path, index: int) -> np.ndarray:
+    """The pixels of the frame `index`, counted from 0."""
+    count = 0
+    for count, frame in enumerate(video.decode(Path(path)), start=1):
+        if count - 1 == index:
+            return frame
+    raise InputError(f"{path} has no frame {index}: its frames are 0 to {count - 1}.")
 
 
 def _pixel_size(

@@ -1,4 +1,4 @@
-"""Telling frames that show something from blank ones."""
+"""What the methods do to frames before they segment them."""
 
 import cv2
 import numpy as np
@@ -21,3 +21,8 @@ def shows_anatomy(frames: np.ndarray, pixel_mm: float) -> np.ndarray:
             fine_spread, coarse_spread = (cv2.meanStdDev(f)[1].item() for f in (frame, coarse))
             shown[index] = coarse_spread > MIN_COARSE_SHARE * fine_spread and np.ptp(frame) > 0
     return shown
+
+
+def equalise(image: np.ndarray, clip_limit: float, grid_size: int) -> np.ndarray:
+    """CLAHE on an 8-bit image. The clip limit is in OpenCV's units, as in the thesis."""
+    return cv2.createCLAHE(clip_limit, (grid_size, grid_size)).apply(image)

@@ -17,8 +17,8 @@ from vtlib.geometry import membership_from_distance
 from vtlib.outlines import distances_to, outline_of
 from vtlib.schema import REGIONS
 from vtlib.segmentation.chan_vese import chan_vese
+from vtlib.segmentation.frames import equalise
 from vtlib.segmentation.registration import register
-from vtlib.segmentation.thesis import equalise
 
 WORKING_MM = 200 / 136
 ITERATIONS = 12

@@ -10,6 +10,7 @@ from scipy import ndimage, signal
 
 from vtlib.schema import RECORDING_DIMS, REGIONS, make_recording, make_regions, pixel_size
 from vtlib.segmentation.chan_vese import chan_vese
+from vtlib.segmentation.frames import equalise
 
 CROP_PX, RESAMPLED_PX = 44, 98
 # (x, y); the thesis does not give it. With the tip inside, large heads lose the pharyngeal wall.
@@ -70,11 +71,6 @@ def crop(array: xr.DataArray, nose: tuple[int, int]) -> xr.DataArray:
         frames, pixel_mm=pixel_size(array) * CROP_PX / RESAMPLED_PX, fps=array.attrs.get("fps", 1)
     ).assign_coords(time=array["time"])
     return recording if array.dims == RECORDING_DIMS else make_regions(enlarged, like=recording)
-
-
-def equalise(image: np.ndarray, clip_limit: float, grid_size: int) -> np.ndarray:
-    """CLAHE on an 8-bit image. The clip limit is in OpenCV's units, as in Table 3.7.2."""
-    return cv2.createCLAHE(clip_limit, (grid_size, grid_size)).apply(image)
 
 
 def segment_region(

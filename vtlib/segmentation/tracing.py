@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 import xarray as xr
 
-from vtlib.io import open_recording, read_labels
-from vtlib.io.tracing import checked_regions
+from vtlib.io.recording import read_frame
+from vtlib.io.tracing import checked_regions, read_labels
+from vtlib.io.video import read_header
 from vtlib.schema import RECORDING_DIMS, REGION_DIMS, InputError, pixel_size, with_dims
 from vtlib.segmentation.frames import shows_anatomy
 
@@ -47,9 +48,7 @@ def _traced_frame(traced_on: RecordingSource, index: int | None, pixel_mm: float
         if not 0 <= index < len(frames):
             raise InputError(f"There is no frame {index}: the frames are 0 to {len(frames) - 1}.")
         return frames[index].values
-    # Only the pixels are wanted, so any rate will do.
-    file = open_recording(traced_on, pixel_mm=pixel_mm, fps=1)
-    return file.frame(_frame_number(index, file.frames))
+    return read_frame(traced_on, _frame_number(index, read_header(Path(traced_on)).frames))
 
 
 def _frame_number(given: int | None, count: int | None) -> int:

@@ -1,7 +1,7 @@
 import matplotlib.pyplot as plt
 import numpy as np
 
-from vtlib.plots.corpora import frame_grid
+from vtlib.plots.frames import frame_grid
 from vtlib.schema import make_recording
 
 

@@ -1,0 +1,139 @@
+"""CPU time beside the thesis's route, in one run: ``make bench``. See docs/speed.md."""
+
+import argparse
+import os
+import platform
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pandas as pd
+from skimage.segmentation import chan_vese
+
+import vtlib
+from vtlib import corpora
+from vtlib.compendium import published
+from vtlib.corpora import labelled
+from vtlib.distance import thinning
+from vtlib.io import write_labels, write_video
+from vtlib.schema import PRESETS, REGIONS, make_recording, make_regions
+from vtlib.segmentation import thesis
+from vtlib.segmentation.pipeline import METHODS
+
+USC = PRESETS["usc-68"]
+
+
+def cpu_ms(work, frames):
+    """Milliseconds of CPU for each frame, on all threads."""
+    start = time.process_time()
+    work()
+    return 1000 * (time.process_time() - start) / frames
+
+
+def command(arguments):
+    """The CPU seconds, wall seconds and peak MB of a whole `vtlib` command."""
+    start = time.perf_counter()
+    # Started by a small process, since a child's peak memory counts from its parent's.
+    launcher = (
+        "import resource, subprocess, sys;"
+        "subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL);"
+        "used = resource.getrusage(resource.RUSAGE_CHILDREN);"
+        "print(used.ru_utime + used.ru_stime, used.ru_maxrss)"
+    )
+    program = Path(sys.executable).with_name("vtlib")
+    used = subprocess.check_output([sys.executable, "-c", launcher, program, *map(str, arguments)])
+    cpu, peak = map(float, used.split())
+    return cpu, time.perf_counter() - start, peak / (2**20 if sys.platform == "darwin" else 2**10)
+
+
+def thesis_parameters():
+    table = published("thesis-table-3.7.2").pivot(index="row", columns="column", values="value")
+    table = table.loc[list(thesis.LIMITS)].fillna(6)  # one grid size is illegible
+    return [
+        thesis.Parameters(*table[region][:5], *table[region][5:].astype(int)) for region in REGIONS
+    ]
+
+
+def scikit_image_solver(image, start, **weights):
+    return chan_vese(image, init_level_set=start, max_num_iter=150, tol=1e-3, **weights)
+
+
+def time_steps(recording, regions, traced, sample):
+    nose = thesis.nose_tip(recording)
+    picks = np.linspace(0, len(recording) - 1, sample).astype(int)
+    images, masks = (thesis.crop(array[picks], nose).values for array in (recording, regions))
+    starts = thesis.crop(traced.regions.expand_dims("time"), nose).values[0]
+    jobs = list(zip(starts, thesis_parameters(), strict=True))
+
+    def level_sets(images, **solver):
+        return [[thesis.segment_region(i, *job, **solver) for job in jobs] for i in images]
+
+    def thin(masks):
+        return [thinning.thin(thinning.upscale(frame > 0.5)) for frame in masks]
+
+    def segment(method):
+        given = {"tracing": traced.regions, "traced_on": traced.recording}
+        return lambda frames: vtlib.segment(frames, method=method, **given)
+
+    steps = {
+        "thesis: three level sets": (lambda i: level_sets(i, solver=scikit_image_solver), images),
+        "thesis: upscale and thin": (thin, masks),
+        "the same level sets, compiled": (level_sets, images),
+        **{f"vtlib.segment, {method}": (segment(method), recording) for method in METHODS},
+        "vtlib.distance_function": (vtlib.distance_function, regions),
+    }
+    times = {}
+    for name, (work, frames) in steps.items():
+        work(frames[:2])
+        times[name] = cpu_ms(lambda: work(frames), len(frames))  # noqa: B023
+    return pd.Series(times)
+
+
+def time_commands(recording, traced, sizes, folder):
+    write_labels(folder / "mask.png", traced.regions)
+    write_video(folder / "traced.avi", traced.recording.values[None], fps=USC.fps)
+    tracing = ["--tracing", folder / "mask.png", "--traced-on", folder / "traced.avi"]
+    rows = []
+    for size in sizes:
+        video = folder / f"{size}.avi"
+        write_video(video, np.resize(recording.values, (size, *recording.shape[1:])), fps=USC.fps)
+        for method in METHODS:
+            options = ["--preset", "usc-68", "--method", method, "--out", folder, *tracing]
+            cpu, wall, peak = command(["analyse", video, *options])
+            rows.append((method, size, 1000 * cpu / size, wall, peak))
+    return pd.DataFrame(rows, columns=["method", "frames", "CPU ms/frame", "wall s", "peak MB"])
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--sizes", type=int, nargs="+", default=[1, 80, 20_000, 200_000])
+    parser.add_argument("--sample", type=int, default=100, help="frames for the thesis's route")
+    options = parser.parse_args()
+    corpus, speaker = ("timit-masks", "M4") if corpora.present("timit-masks") else ("phantom", "P7")
+    print(f"{corpus}, speaker {speaker}; {platform.machine()}, {os.cpu_count()} cores")
+    clips = [labelled.clip(corpus, speaker, n) for n in range(1, labelled.CLIP_COUNT)]
+    frames, masks = (np.concatenate([c[name] for c in clips]) for name in ("recording", "regions"))
+    recording = make_recording(frames, pixel_mm=USC.pixel_mm, fps=USC.fps)
+    traced = labelled.tracing(corpus, speaker)
+
+    cv2.setNumThreads(1)  # idle threads would be charged to the baseline
+    times = time_steps(recording, make_regions(masks, like=recording), traced, options.sample)
+    level_sets, thin = times.iloc[:2]
+    baseline = [
+        thin if "thin" in name or "distance" in name else level_sets for name in times.index
+    ]
+    steps = pd.DataFrame({"CPU ms/frame": times, "speed-up": baseline / times})
+    print(steps.round(2).to_string(), end="\n\n", flush=True)
+
+    with tempfile.TemporaryDirectory() as folder:
+        commands = time_commands(recording, traced, options.sizes, Path(folder))
+    commands["speed-up"] = (level_sets + thin) / commands["CPU ms/frame"]
+    print("vtlib analyse, start-up and writing included", commands.round(2).to_string(), sep="\n")
+
+
+if __name__ == "__main__":
+    main()
