@@ -46,6 +46,7 @@ class Quality(enum.IntFlag):
     LARYNX_NOT_FOUND = 8
     LIPS_NOT_FOUND = 16
     MUCH_INTERPOLATED = 32
+    DOUBTFUL_OUTLINE = 64
 
 
 def quality_attrs() -> dict[str, Any]:

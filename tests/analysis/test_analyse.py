@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 import xarray as xr
@@ -92,3 +95,33 @@ def test_a_rerun_replaces_its_own_result_but_not_another_recordings(folder, said
     write_video("talk.avi", said.recording.values[:5], fps=23.18)
     assert "Choose another --out" in run(f"talk.avi --preset usc-68 {TRACED}").output
     assert (folder / "out/talk.nc").read_bytes() == before
+
+
+def test_a_video_and_its_pixel_size_are_enough(folder, said):
+    assert run("talk.avi --pixel-mm 2.9412 --out out").exit_code == 0
+    with xr.open_dataset("out/talk.nc") as result:
+        assert (result.method, result.weights) == ("network", "default.safetensors")
+        exact = vtlib.distance_function(said.regions)
+        assert abs(result.length.values - exact.length.values).mean() < 5
+        assert abs(result.distance.mean() - exact.distance.mean()) < 1
+
+
+def test_a_file_that_the_user_added_to_is_kept(folder):
+    run(f"talk.avi --preset usc-68 {TRACED}")
+    xr.load_dataset("out/talk.nc").assign(note=1).to_netcdf("out/talk.nc")
+    assert "Choose another --out" in run(f"talk.avi --preset usc-68 {TRACED}").output
+
+
+@pytest.mark.parametrize("room", [20_000, 300_000])
+def test_a_full_disk_gets_one_message_and_leaves_no_file(folder, said, room):
+    write_video("talk.avi", np.resize(said.recording.values, (500, 68, 68)), fps=23.18)
+    run(f"talk.avi --preset usc-68 {TRACED}")  # so that numba has nothing left to cache
+    (folder / "out/talk.nc").unlink()
+    code = (
+        f"import resource; resource.setrlimit(resource.RLIMIT_FSIZE, ({room}, {room}));"
+        "from vtlib.cli import app; app()"
+    )
+    command = [sys.executable, "-B", "-c", code, "analyse", "talk.avi", "--preset", "usc-68"]
+    result = subprocess.run([*command, *TRACED.split()], capture_output=True, text=True)
+    assert result.stderr == "Error: Could not write out/talk.nc: File too large.\n"
+    assert not list(folder.glob("out/*"))

@@ -129,3 +129,8 @@ def test_real_frames_give_whole_profiles(real_data):
         assert (profile.quality == 0).all()
         assert 125 < profile.length.median() < 185
         assert profile.interpolated.sum() < 0.03 * profile.distance.count()
+
+
+def test_masks_of_255_are_refused(said):
+    with pytest.raises(InputError, match=r"0\.\.1"):
+        distance_function(said.regions * 255)

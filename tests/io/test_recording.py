@@ -3,6 +3,7 @@ import logging
 import av
 import numpy as np
 import pytest
+from PIL import Image
 
 from vtlib import InputError, read_recording
 from vtlib.io import open_recording, write_video
@@ -78,3 +79,54 @@ def test_a_missing_or_impossible_scale_is_refused(tmp_path, options, message):
     write_video(tmp_path / "a.avi", FRAMES, fps=25)
     with pytest.raises(InputError, match=message):
         read_recording(tmp_path / "a.avi", **options)
+
+
+def encode_at(path, codec, pixels, ticks, per_second=25):
+    with av.open(path, "w") as container:
+        stream = container.add_stream(codec, rate=per_second)
+        stream.height, stream.width, stream.pix_fmt = 32, 48, pixels
+        for tick, pixels in zip(ticks, FRAMES, strict=False):
+            frame = av.VideoFrame.from_ndarray(pixels, format="gray")
+            frame.pts = tick
+            container.mux(stream.encode(frame))
+        container.mux(stream.encode())
+
+
+@pytest.mark.parametrize(
+    ("name", "codec", "pixels"),
+    [("a.avi", "ffv1", "gray"), ("a.mkv", "ffv1", "gray"), ("a.mp4", "libx264", "yuv420p")],
+)
+def test_dropped_frames_are_black_and_the_rest_keep_their_times(tmp_path, name, codec, pixels):
+    ticks = [*range(10), *range(11, 20), *range(25, 35)]
+    encode_at(tmp_path / name, codec, pixels, ticks)
+    recording = read_recording(tmp_path / name, pixel_mm=2)
+    assert recording.time[recording.any(["y", "x"])].values * 25 == pytest.approx(ticks)
+
+
+def test_a_variable_frame_rate_is_refused(tmp_path):
+    encode_at(tmp_path / "a.mkv", "ffv1", "gray", np.cumsum([4, 4, 6, 4, 1] * 4).tolist(), 100)
+    with pytest.raises(InputError, match="no constant frame rate"):
+        read_recording(tmp_path / "a.mkv", pixel_mm=2)
+
+
+def test_a_gif_needs_its_rate_and_its_end(tmp_path):
+    path = tmp_path / "a.gif"
+    first, *rest = map(Image.fromarray, FRAMES)
+    first.save(path, save_all=True, append_images=rest, duration=43)
+    with pytest.raises(InputError, match="--fps"):
+        read_recording(path, pixel_mm=2)
+    assert np.array_equal(read_recording(path, pixel_mm=2, fps=23.18), FRAMES)
+    path.write_bytes(path.read_bytes()[:30_000])
+    with pytest.raises(InputError, match="cut off"):
+        read_recording(path, pixel_mm=2, fps=23.18)
+
+
+def test_a_players_rotation_is_applied(tmp_path):
+    with av.open(tmp_path / "a.mov", "w") as container:
+        stream = container.add_stream("png", rate=25)
+        stream.height, stream.width, stream.pix_fmt = 32, 48, "gray"
+        stream.set_display_rotation(90)  # anticlockwise
+        container.mux(stream.encode(av.VideoFrame.from_ndarray(FRAMES[0], format="gray")))
+        container.mux(stream.encode())
+    shown = read_recording(tmp_path / "a.mov", pixel_mm=2)[0]
+    assert np.array_equal(shown[0], FRAMES[0, :, -1])

@@ -93,3 +93,33 @@ def test_a_tracing_that_faces_the_other_way_is_refused(said):
 def test_an_incomplete_tracing_is_refused(said, options, message):
     with pytest.raises(vtlib.InputError, match=message):
         level_set(said.recording, said, **options)
+
+
+@pytest.mark.parametrize("method", ["levelset", "network"])
+def test_an_offset_and_stray_values_change_nothing_much(said, method):
+    odd = said.recording - 100.0
+    odd[:, 0, 0], odd[:, 60, 5] = np.nan, 3e38
+    traced = {"method": method, "tracing": said.regions[0], "traced_frame": 0}
+    assert wall_error(vtlib.segment(odd, **traced), vtlib.segment(said.recording, **traced)) < 0.1
+
+
+@pytest.mark.parametrize("title_frames", [5, 230])
+def test_a_title_before_the_scan_is_flagged(said, title_frames):
+    title = np.zeros((title_frames, 68, 68), np.uint8)
+    title[:, 45:60, 5:60] = 255
+    frames = np.concatenate([title, said.recording])
+    found = level_set(make_recording(frames, pixel_mm=pixel_size(said), fps=1), said)
+    assert np.array_equal(found.quality > 0, np.arange(len(frames)) < title_frames)
+
+
+@pytest.mark.parametrize("move", [lambda r: r[..., ::-1], lambda r: np.roll(r, 6, axis=1)])
+def test_a_tracing_that_does_not_fit_its_frame_is_refused(said, move):
+    with pytest.raises(vtlib.InputError, match="does not fit"):
+        level_set(said.recording, said, tracing=move(said.regions.values[0]))
+
+
+@pytest.mark.parametrize("pixel_mm", [1.3, 6])
+def test_a_scale_that_no_person_has_is_refused(said, pixel_mm):
+    wrong = make_recording(said.recording.values, pixel_mm=pixel_mm, fps=1)
+    with pytest.raises(vtlib.InputError, match="Check the pixel size"):
+        level_set(wrong, said, traced_on=wrong)

@@ -13,6 +13,7 @@ from tqdm.auto import tqdm
 from vtlib.distance import distance_function
 from vtlib.io import open_recording
 from vtlib.io.netcdf import open_results, write_results
+from vtlib.io.recording import printable_name
 from vtlib.schema import (
     RECORDING_DIMS,
     InputError,
@@ -24,6 +25,8 @@ from vtlib.schema import (
 from vtlib.segmentation.pipeline import checked_setup, segment_chunks
 from vtlib.segmentation.tracing import RecordingSource, TracingSource
 
+VARIABLES = {"regions", "distance", "interpolated", "anchor", "length", "quality"}
+
 
 def analyse(
     recording: RecordingSource,
@@ -32,10 +35,11 @@ def analyse(
     pixel_mm: float | None = None,
     fps: float | None = None,
     preset: str | None = None,
-    method: str = "levelset",
+    method: str = "network",
     tracing: TracingSource | None = None,
     traced_on: RecordingSource | None = None,
     traced_frame: int | None = None,
+    weights: str | Path | None = None,
     progress: bool = True,
 ) -> xr.Dataset:
     """Segment a recording and measure its airway, with one row of ``time`` for every frame.
@@ -49,7 +53,7 @@ def analyse(
         any length, and the result is that file, opened lazily.
     pixel_mm, fps, preset
         As in `vtlib.read_recording`, for a file.
-    method, tracing, traced_on, traced_frame
+    method, tracing, traced_on, traced_frame, weights
         As in `vtlib.segment`.
 
     Returns
@@ -57,32 +61,36 @@ def analyse(
     Dataset
         ``regions``, as from `vtlib.segment`, and the variables of `vtlib.distance_function`.
     """
-    if isinstance(recording, xr.DataArray):
+    if not isinstance(recording, str | Path):
         if (pixel_mm, fps, preset) != (None, None, None):
             raise InputError("An array carries its own pixel size and frame rate: give neither.")
         recording = with_dims(recording, RECORDING_DIMS)
         count, shape, chunks = len(recording), recording.shape[1:], chunks_of(recording)
-        attrs = {"source": "recording", **recording.attrs, "pixel_mm": pixel_size(recording)}
+        known = {k: v for k, v in recording.attrs.items() if isinstance(v, str | float)}
+        attrs: dict[str, Any] = {"source": "recording", **known, "pixel_mm": pixel_size(recording)}
         attrs["source_sha256"] = _digest(recording.values)
     else:
         file = open_recording(recording, pixel_mm=pixel_mm, fps=fps, preset=preset)
-        count, shape, chunks = file.frames or 0, file.shape, file.chunks(chunk_length(file.shape))
-        with file.path.open("rb") as content:
-            digest = hashlib.file_digest(content, "sha256").hexdigest()
-        attrs = {**file.attrs, "source_sha256": digest}
-    loaded = checked_setup(
+        count, shape = file.header.frames, file.header.shape
+        chunks = file.chunks(chunk_length(shape))
+        attrs = {**file.attrs, "source_sha256": _file_digest(file.path)}
+    setup = checked_setup(
+        recording,
         shape,
         attrs["pixel_mm"],
         method=method,
         tracing=tracing,
-        traced_on=recording if traced_on is None else traced_on,
+        traced_on=traced_on,
         traced_frame=traced_frame,
+        weights=weights,
     )
     attrs |= {"vtlib_version": version("vtlib"), "method": method}
-    if loaded is not None:
+    if setup.weights is not None:
+        attrs |= {"weights": setup.weights.name, "weights_sha256": _file_digest(setup.weights)}
+    if setup.tracing is not None:
         attrs |= {
             "tracing": _name(tracing),
-            "tracing_sha256": _digest(loaded.regions),
+            "tracing_sha256": _digest(setup.tracing.regions),
             "traced_on": attrs["source"] if traced_on is None else _name(traced_on),
             "traced_frame": traced_frame or 0,
         }
@@ -92,7 +100,7 @@ def analyse(
     # `disable=None` leaves the bar out of logs and pipes.
     hidden = None if progress else True
     with tqdm(total=count, desc=attrs["source"], unit="frame", disable=hidden, leave=False) as bar:
-        measured = _measure(segment_chunks(chunks, method, loaded), attrs, bar)
+        measured = _measure(segment_chunks(chunks, setup), attrs, bar)
         if path is None:
             return xr.concat(list(measured), "time")
         write_results(path, measured)
@@ -100,7 +108,7 @@ def analyse(
 
 
 def result_path(recording: str | Path, out: str | Path) -> Path:
-    return Path(out) / f"{Path(recording).stem}.nc"
+    return Path(out).expanduser() / f"{Path(printable_name(recording)).stem}.nc"
 
 
 def _measure(
@@ -114,22 +122,30 @@ def _measure(
 
 def _refuse_to_replace_another(path: Path, attrs: dict[str, Any]) -> None:
     """Visits often reuse file names, and a second one must not wipe out the first's results."""
+    if path.parent.is_file():
+        raise InputError(f"--out must be a folder, and {path.parent} is a file.")
     if not path.exists():
         return
     try:
         with open_results(path) as existing:
             same = existing.attrs.get("source_sha256") == attrs["source_sha256"]
+            same &= set(existing.data_vars) <= VARIABLES
     except OSError:
         same = False
     if not same:
         raise InputError(
-            f"{path} exists, and is not a result of this {attrs['source']}. "
+            f"{path} exists, and holds something other than the result of this {attrs['source']}. "
             "Choose another --out, or delete that file."
         )
 
 
 def _name(source: object) -> str:
-    return Path(source).name if isinstance(source, str | Path) else "an array"
+    return printable_name(source) if isinstance(source, str | Path) else "an array"
+
+
+def _file_digest(path: Path) -> str:
+    with path.open("rb") as content:
+        return hashlib.file_digest(content, "sha256").hexdigest()
 
 
 def _digest(array: np.ndarray) -> str:

@@ -2,7 +2,7 @@
 
 import typer
 
-from vtlib.cli import analyse, compendium
+from vtlib.cli import analyse, compendium, train
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
@@ -13,6 +13,7 @@ def main() -> None:
 
 
 app.command()(analyse.analyse)
+app.command()(train.train)
 app.command()(compendium.data)
 app.command()(compendium.reproduce)
 app.command()(compendium.paper)

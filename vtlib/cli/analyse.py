@@ -1,6 +1,8 @@
 """``vtlib analyse``."""
 
 import logging
+import signal
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -16,7 +18,7 @@ def analyse(
     pixel_mm: Annotated[float | None, Option(help="The side of a pixel in mm.")] = None,
     fps: Annotated[float | None, Option(help="Frames per second; wins over the header.")] = None,
     preset: Annotated[str | None, Option(help="A named acquisition: usc-68, usc-84.")] = None,
-    method: Annotated[str, Option(help="levelset, which needs a tracing.")] = "levelset",
+    method: Annotated[str, Option(help="network, or levelset, which needs a tracing.")] = "network",
     tracing: Annotated[
         Path | None,
         Option(metavar="MASK", help="A label PNG: 0 air, 1 superior, 2 inferior, 3 posterior."),
@@ -28,6 +30,9 @@ def analyse(
     traced_frame: Annotated[
         int | None, Option(metavar="N", help="The traced frame, counted from 0.")
     ] = None,
+    weights: Annotated[
+        Path | None, Option(metavar="FILE", help="Weights from `vtlib train`, for the network.")
+    ] = None,
 ) -> None:
     """Segment recordings and measure the airway in millimetres."""
     from vtlib import analysis
@@ -36,9 +41,9 @@ def analyse(
 
     logging.basicConfig(format="%(message)s")
     logging.getLogger("vtlib").setLevel(logging.INFO)
+    # A cluster's scheduler stops jobs this way. Exiting normally removes the unfinished file.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     with clear_errors():
-        if tracing is None and (traced_on is not None or traced_frame is not None):
-            raise InputError("--traced-on and --traced-frame describe a --tracing: give it too.")
         if tracing is not None and traced_on is None and len(inputs) > 1:
             raise InputError("Say which recording was traced, with --traced-on.")
     problems: set[str] = set()
@@ -54,6 +59,7 @@ def analyse(
                 tracing=tracing,
                 traced_on=traced_on,
                 traced_frame=traced_frame,
+                weights=weights,
             ) as result:
                 flagged = int((result["quality"] != 0).sum())
                 count = result.sizes["time"]

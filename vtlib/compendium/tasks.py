@@ -41,7 +41,7 @@ def run_cached(
             client.restart()  # or the old code's results would be kept under the new code's key
         _RUNNING.update(module_digests)
         futures = {
-            client.submit(_run, cloudpickle.dumps(task), key=path.stem, priority=-order): path
+            client.submit(_run, cloudpickle.dumps(task), pure=False, priority=-order): path
             for order, (path, task) in enumerate(pending.items())
         }
         try:

@@ -14,6 +14,7 @@ from vtlib.schema import (
     POSTERIOR,
     REGION_DIMS,
     SUPERIOR,
+    InputError,
     Quality,
     pixel_size,
     quality_attrs,
@@ -64,12 +65,15 @@ def distance_function(
     """
     regions = with_dims(regions, REGION_DIMS)
     pixel_mm, count = pixel_size(regions), regions.sizes["time"]
+    memberships = regions.values
+    if (memberships < -0.01).any() or (memberships > 1.01).any():
+        raise InputError("Memberships must lie in 0..1. Divide a 0/255 mask by 255.")
     distance = np.full((count, STATIONS), np.nan, np.float32)
     interpolated = np.zeros((count, STATIONS), bool)
     lines = np.full((count if gridlines else 0, STATIONS, 3, 2), np.nan, np.float32)
     anchor, length = np.empty((2, count), np.float32)
     quality = np.empty(count, np.uint16)
-    for i, frame in enumerate(tqdm(regions.values, unit="frame", disable=not progress)):
+    for i, frame in enumerate(tqdm(memberships, unit="frame", disable=not progress)):
         profile = _measure(np.ascontiguousarray(frame, np.float32), pixel_mm)
         n = len(profile.distance)
         distance[i, :n], interpolated[i, :n] = profile.distance, profile.interpolated

@@ -1,7 +1,10 @@
 """The ``.nc`` file of results, written a chunk of frames at a time."""
 
-from collections.abc import Iterable
+import io
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import h5netcdf
 import numpy as np
@@ -25,15 +28,17 @@ def write_results(path: Path, chunks: Iterable[xr.Dataset]) -> None:
         for name in timed
         if len(shape := first[name].shape) > 1
     }
-    with replacing(path) as temporary:
-        first.to_netcdf(temporary, engine="h5netcdf", unlimited_dims=["time"], encoding=encoding)
-        with h5netcdf.File(temporary, "a") as file:
+    with replacing(path) as temporary, _guarded(temporary, path) as disk:
+        first.to_netcdf(disk, engine="h5netcdf", unlimited_dims=["time"], encoding=encoding)
+        with h5netcdf.File(disk, "a") as file:
             for chunk in chunks:
                 start = file.dimensions["time"].size
                 file.resize_dimension("time", start + chunk.sizes["time"])
                 for name in timed:
                     variable = file.variables[name]
                     variable[start:] = chunk[name].values.astype(variable.dtype, copy=False)
+                if disk.error:
+                    break
 
 
 def open_results(path: str | Path) -> xr.Dataset:
@@ -47,3 +52,32 @@ def _packed(chunk: xr.Dataset) -> xr.Dataset:
     packed = regions.copy(data=np.fmin(steps, _UNKNOWN, out=steps).astype(np.uint8))
     packed.attrs |= {"scale_factor": np.float32(1 / _STEPS), "_FillValue": np.uint8(_UNKNOWN)}
     return chunk.assign(regions=packed).assign_attrs(format_version=FORMAT_VERSION)
+
+
+class _DeferredErrors(io.FileIO):
+    """A file that keeps a failed write from HDF5, which crashes the process on a full disk."""
+
+    error: OSError | None = None
+
+    def write(self, content: Any) -> int:
+        remaining = memoryview(content).cast("B")
+        size = len(remaining)
+        try:
+            while remaining:
+                remaining = remaining[super().write(remaining) :]
+        except OSError as error:
+            self.error = error
+        return size
+
+    def truncate(self, size: int | None = None) -> int:
+        return 0 if self.error else super().truncate(size)
+
+
+@contextmanager
+def _guarded(temporary: Path, path: Path) -> Iterator[_DeferredErrors]:
+    with _DeferredErrors(temporary, "w+") as disk:
+        try:
+            yield disk
+        finally:
+            if disk.error:
+                raise OSError(f"Could not write {path}: {disk.error.strerror}.")

@@ -25,13 +25,12 @@ class RecordingFile:
     """What is known of a recording before its frames are decoded."""
 
     path: Path
-    shape: tuple[int, int]
-    frames: int | None
+    header: video.VideoHeader
     attrs: dict[str, Any]
 
     def chunks(self, size: int | None) -> Iterator[xr.DataArray]:
         """The recording, `size` frames at a time; whole if `size` is None."""
-        frames, first = video.decode(self.path), 0
+        frames, first = video.decode(self.path, self.header), 0
         while chunk := list(itertools.islice(frames, size)):
             yield make_recording(np.stack(chunk), first_frame=first, **self.attrs)
             first += len(chunk)
@@ -67,23 +66,19 @@ def open_recording(
     preset: str | None = None,
 ) -> RecordingFile:
     """Like `read_recording`, but decode nothing yet."""
-    path = Path(path)
+    path = Path(path).expanduser()
     if preset is not None and preset not in PRESETS:
         raise InputError(f"Unknown preset {preset!r}. The presets are {', '.join(PRESETS)}.")
     header = video.read_header(path)
     if max(header.shape) > MAX_SIDE_PX:
         raise InputError(f"{path} has a side of {max(header.shape)} px; at most {MAX_SIDE_PX}.")
     attrs = _pixel_size(path, header, pixel_mm, preset) | _frame_rate(path, header, fps, preset)
-    return RecordingFile(path, header.shape, header.frames, {**attrs, "source": path.name})
+    return RecordingFile(path, header, {**attrs, "source": printable_name(path)})
 
 
-def read_frame(path: str | Path, index: int) -> np.ndarray:
-    """The pixels of the frame `index`, counted from 0."""
-    count = 0
-    for count, frame in enumerate(video.decode(Path(path)), start=1):
-        if count - 1 == index:
-            return frame
-    raise InputError(f"{path} has no frame {index}: its frames are 0 to {count - 1}.")
+def printable_name(path: str | Path) -> str:
+    """A file's name as text that any file can store, even if its bytes are not UTF-8."""
+    return Path(path).name.encode(errors="replace").decode()
 
 
 def _pixel_size(
@@ -120,7 +115,7 @@ def _frame_rate(
     elif header.fps is not None:
         fps, source = header.fps, "file header"
     else:
-        raise InputError(f"{path} does not store its frame rate. Give it with --fps.")
+        raise InputError(f"{path} does not store an exact frame rate. Give it with --fps.")
     if header.fps is not None and not math.isclose(fps, header.fps, rel_tol=1e-4):
         source += f"; the file header says {header.fps:g}"
         logger.info("%s: using %g frames/s (%s).", path, fps, source)

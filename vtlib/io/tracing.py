@@ -66,6 +66,7 @@ def checked_regions(
     if y[SUPERIOR] >= y[INFERIOR] or behind.min() < MIN_BEHIND * behind.max():
         raise InputError(
             f"{name} has its regions in the wrong places: the superior must lie above the "
-            f"inferior, and the posterior behind both. The values are {LABELS}."
+            f"inferior, and the posterior behind both. The values are {LABELS}; in an "
+            "indexed image, they are the palette's indices, not its colours."
         )
     return tracing.astype(np.float32)

@@ -1,5 +1,6 @@
 """Video files, through PyAV."""
 
+import itertools
 from collections.abc import Iterator
 from contextlib import contextmanager
 from fractions import Fraction
@@ -12,40 +13,64 @@ from av.video.reformatter import VideoReformatter
 
 from vtlib.schema import InputError
 
+MAX_JITTER = 0.35  # of a frame's duration; containers round their timestamps
+_GIF_TRAILER = b";"
+
 
 class VideoHeader(NamedTuple):
-    shape: tuple[int, int]
+    shape: tuple[int, ...]
     fps: float | None
-    frames: int | None
+    rows: np.ndarray
+    """For each stored frame, its number on an even clock. Dropped frames leave gaps."""
+
+    @property
+    def frames(self) -> int:
+        return int(self.rows[-1]) + 1
 
 
 def read_header(path: Path) -> VideoHeader:
+    """Scan a video without decoding it. One that is cut off or unevenly timed is an error."""
     with _open_video(path) as stream:
         if stream.sample_aspect_ratio not in (None, 0, 1):
             raise InputError(
                 f"{path} has pixels that are not square ({stream.sample_aspect_ratio}). "
                 "Export it with square pixels."
             )
-        fps = float(stream.average_rate) if stream.average_rate else None
-        return VideoHeader((stream.height, stream.width), fps, _promised_frames(stream))
-
-
-def decode(path: Path) -> Iterator[np.ndarray]:
-    """Grey frames in order, at full depth. A file that ends early is an error."""
-    with _open_video(path) as stream:
-        promised, found = _promised_frames(stream), 0
-        # Frames are tiny: threads, or a new converter for each, cost more than the work.
-        stream.thread_count = 1
-        converter = VideoReformatter()
-        for packet in stream.container.demux(stream):  # type: ignore[attr-defined]
+        stored, ticks = 0, []
+        for packet in _packets(stream):
             if packet.is_corrupt:
-                raise InputError(_cut_off(path, found, promised))
-            found += packet.size > 0
-            for frame in stream.decode(packet):
-                grey = "gray16le" if frame.format.components[0].bits > 8 else "gray"
-                yield converter.reformat(frame, format=grey, threads=1).to_ndarray()
-        if found < (promised or 1):
-            raise InputError(_cut_off(path, found, promised))
+                raise _cut_off(path, stored, _promised_frames(stream))
+            stored += packet.size > 0
+            if packet.size and not packet.is_discard:
+                ticks.append(packet.dts if packet.pts is None else packet.pts)
+        timed = len(ticks) > 1 and None not in ticks
+        times = np.sort(np.array(ticks, float)) * float(stream.time_base or 1)
+        rows = _rows(path, times) if timed else np.arange(len(ticks))
+        is_gif = stream.codec_context.name == "gif"
+        if (
+            not len(rows)
+            or max(stored, rows[-1] + 1) < (_promised_frames(stream) or 0)
+            or (is_gif and not path.read_bytes().endswith(_GIF_TRAILER))
+        ):
+            raise _cut_off(path, stored, _promised_frames(stream))
+        # A GIF times its frames in hundredths of a second, which is too coarse to trust.
+        fps = None if is_gif or not stream.average_rate else float(stream.average_rate)
+        if fps and rows[-1] >= len(rows):
+            fps = float(rows[-1] / (times[-1] - times[0]))  # an average counts the gaps
+    return VideoHeader(next(_stored_frames(path)).shape, fps, rows)
+
+
+def decode(path: Path, header: VideoHeader) -> Iterator[np.ndarray]:
+    """Grey frames in order, at full depth. A dropped one is black, so the rest keep their times."""
+    done = 0
+    for row, frame in zip(header.rows, _stored_frames(path), strict=False):
+        if frame.shape != header.shape:
+            raise InputError(f"{path} changes its frame size at frame {row}. Split it there.")
+        yield from itertools.repeat(np.zeros_like(frame), row - done)
+        yield frame
+        done = row + 1
+    if done < header.frames:
+        raise _cut_off(path, done, header.frames)
 
 
 def write_video(path: str | Path, frames: np.ndarray, *, fps: float) -> None:
@@ -89,6 +114,42 @@ def _promised_frames(stream: av.VideoStream) -> int | None:
     return None
 
 
-def _cut_off(path: Path, found: int, promised: int | None) -> str:
-    of = f" of the {promised} that its header promises" if promised else ""
-    return f"{path} is cut off: it holds {found} whole frames{of}. Copy or export it again."
+def _packets(stream: av.VideoStream) -> Iterator[av.Packet]:
+    return stream.container.demux(stream)  # type: ignore[attr-defined]
+
+
+def _stored_frames(path: Path) -> Iterator[np.ndarray]:
+    with _open_video(path) as stream:
+        # Frames are tiny: threads, or a new converter for each, cost more than the work.
+        stream.thread_count = 1
+        converter, count = VideoReformatter(), 0
+        for packet in _packets(stream):
+            for frame in stream.decode(packet):
+                if frame.is_corrupt:
+                    raise InputError(f"{path} is damaged at frame {count}. Export it again.")
+                grey = "gray16le" if frame.format.components[0].bits > 8 else "gray"
+                pixels = converter.reformat(frame, format=grey, threads=1).to_ndarray()
+                yield np.rot90(pixels, round(frame.rotation / 90))  # as a player shows it
+                count += 1
+    if not count:
+        raise _cut_off(path, 0, None)
+
+
+def _rows(path: Path, times: np.ndarray) -> np.ndarray:
+    intervals = np.diff(times)
+    steps = intervals / (np.quantile(intervals, 0.5, method="lower") or np.inf)
+    whole = steps.round().astype(int)
+    # The rounding of the usual interval adds up over a gap.
+    uneven = (whole < 1) | (abs(steps - whole) > MAX_JITTER * whole)
+    if uneven.any() or whole.sum() > 2 * len(times):
+        raise InputError(
+            f"{path} has no constant frame rate: see frame {np.argmax(uneven | (whole > 1))}. "
+            "Export it again at the rate of the scan."
+        )
+    whole = (intervals / intervals[whole == 1].mean()).round().astype(int).clip(1)
+    return np.concatenate([[0], whole.cumsum()])
+
+
+def _cut_off(path: Path, found: int, promised: int | None) -> InputError:
+    of = f" of the {promised} that its header promises" if promised and promised > found else ""
+    return InputError(f"{path} is cut off after {found} frames{of}. Copy or export it again.")

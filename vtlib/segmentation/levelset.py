@@ -5,9 +5,7 @@ then carried to each frame by optical flow, and the level set starts from the si
 that outline. So it has a short way to go, and cannot break out far from the tracing.
 """
 
-import json
 from collections.abc import Mapping
-from importlib import resources
 from typing import NamedTuple
 
 import cv2
@@ -15,14 +13,17 @@ import numpy as np
 
 from vtlib.geometry import membership_from_distance
 from vtlib.outlines import distances_to, outline_of
-from vtlib.schema import REGIONS
+from vtlib.schema import REGIONS, Quality
 from vtlib.segmentation.chan_vese import chan_vese
-from vtlib.segmentation.frames import equalise
-from vtlib.segmentation.registration import register
+from vtlib.segmentation.frames import equalise, likeness
+from vtlib.segmentation.pieces import tidy
+from vtlib.segmentation.registration import carried_to
+from vtlib.segmentation.tracing import Tracing
 
 WORKING_MM = 200 / 136
 ITERATIONS = 12
 BOX_MARGIN_MM = 15.0
+MIN_LIKENESS = 0.8
 
 
 class Parameters(NamedTuple):
@@ -52,56 +53,37 @@ LIMITS = {
 }
 
 
-def shipped_parameters() -> dict[str, Parameters]:
-    """The defaults for each region, from the search in ``02_segmentation.ipynb``."""
-    text = resources.files(__package__).joinpath("levelset.json").read_text()
-    return {region: Parameters(**values) for region, values in json.loads(text).items()}
-
-
 class LevelSet:
-    """A tracing registered to one recording, ready to segment its frames.
-
-    `traced` is the traced ``(y, x)`` frame and `regions` its memberships. `sample` is some
-    ``(time, y, x)`` frames of the recording.
-    """
+    """Set up on `sample`, some ``(time, y, x)`` frames of a recording, to segment the rest."""
 
     def __init__(
         self,
-        traced: np.ndarray,
-        regions: np.ndarray,
         sample: np.ndarray,
         pixel_mm: float,
-        parameters: Mapping[str, Parameters] | None = None,
+        tracing: Tracing,
+        parameters: Mapping[str, Parameters],
     ) -> None:
-        self.parameters = parameters or shipped_parameters()
-        self._pixel_mm, self._frame_size = pixel_mm, traced.shape[::-1]
+        self.parameters = parameters
+        self._pixel_mm, self._frame_size = pixel_mm, sample.shape[:0:-1]
         self._flow_size = tuple(round(n * pixel_mm / WORKING_MM / 2) for n in self._frame_size)
         self._size = tuple(2 * n for n in self._flow_size)
         self._gain = _gain(sample)
-        transform = register(traced, regions, sample.mean(axis=0), pixel_mm)
-
-        def moved(image: np.ndarray) -> np.ndarray:
-            return cv2.warpAffine(
-                image.astype(np.float32),
-                transform,
-                self._frame_size,
-                borderMode=cv2.BORDER_REPLICATE,
-            )
-
-        self._traced = _resize(_to_bytes(moved(traced), _gain(traced)), self._flow_size)
-        self._starts = [_signed_distance(_resize(moved(region), self._size)) for region in regions]
+        self._mean = sample.mean(axis=0)
+        traced, regions = carried_to(self._mean, tracing, pixel_mm)
+        self._traced = _resize(_to_bytes(traced, _gain(traced)), self._flow_size)
+        self._starts = [_signed_distance(_resize(region, self._size)) for region in regions]
         self._boxes = [_box(start > -BOX_MARGIN_MM) for start in self._starts]
         self._grid = np.dstack(np.meshgrid(*map(np.arange, self._size))).astype(np.float32)
 
-    def __call__(self, frames: np.ndarray) -> np.ndarray:
-        """``(time, region, y, x)`` memberships of ``(time, y, x)`` frames."""
+    def __call__(self, frames: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """``(time, region, y, x)`` memberships, and each frame's quality flags."""
         result = np.empty((len(frames), len(REGIONS), *frames.shape[1:]), np.float32)
         for regions, (image, flow) in zip(result, self.prepare(frames), strict=True):
             for index, name in enumerate(REGIONS):
                 regions[index] = self.evolve(index, image, flow, self.parameters[name])
-            # Where two regions claim a pixel, they meet halfway.
-            regions /= np.maximum(regions.sum(axis=0), 1)
-        return result
+            tidy(regions, self._pixel_mm)
+        unlike = likeness(frames, self._mean) < MIN_LIKENESS
+        return result, unlike * np.uint16(Quality.DOUBTFUL_OUTLINE)
 
     def prepare(self, frames: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
         """Each frame on the working grid, with its flow to the traced frame in working pixels."""

@@ -4,12 +4,25 @@ import cv2
 import numpy as np
 
 from vtlib.schema import INFERIOR, POSTERIOR, SUPERIOR, InputError
+from vtlib.segmentation.tracing import Tracing
 
 WORKING_MM = 3.0
 BORDER_MM = 12.0
 HEAD_MARGIN_MM = 12.0
 MAX_SHIFT_MM = 60.0
-MIN_CORRELATION = 0.75
+MIN_CORRELATION = 0.85  # clips of one USC-TIMIT speaker reach 0.94 or more
+
+
+def carried_to(target: np.ndarray, tracing: Tracing, pixel_mm: float) -> Tracing:
+    """The tracing and its frame, moved to where the head is in the image `target`."""
+    transform = register(*tracing, target, pixel_mm)
+    frame, *regions = (
+        cv2.warpAffine(
+            plane.astype(np.float32), transform, target.shape[::-1], borderMode=cv2.BORDER_REPLICATE
+        )
+        for plane in (tracing.frame, *tracing.regions)
+    )
+    return Tracing(frame, np.array(regions))
 
 
 def register(

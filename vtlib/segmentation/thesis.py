@@ -16,6 +16,7 @@ CROP_PX, RESAMPLED_PX = 44, 98
 # (x, y); the thesis does not give it. With the tip inside, large heads lose the pharyngeal wall.
 NOSE_IN_CROP = (-4, 2)
 _STRIPE_PX = 4
+_LIPS_AHEAD_PX = 6  # the most that they can stand out in front of the nose
 
 
 class Parameters(NamedTuple):
@@ -51,7 +52,7 @@ def nose_tip(recording: xr.DataArray) -> tuple[int, int]:
     mean = mean[: len(mean) // 2, _STRIPE_PX:]
     tissue = mean > mean.min() + 0.25 * np.ptp(mean)
     forward = np.where(tissue.any(axis=1), -tissue.argmax(axis=1), -mean.shape[1])
-    peaks, _ = signal.find_peaks(forward, prominence=1)
+    peaks, _ = signal.find_peaks(forward, prominence=1, height=forward.max() - _LIPS_AHEAD_PX)
     row = int(peaks[0] if len(peaks) else forward.argmax())
     return _STRIPE_PX - int(forward[row]), row
 

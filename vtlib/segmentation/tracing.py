@@ -1,16 +1,29 @@
 """A tracing, paired with the frame that it was drawn on."""
 
+import itertools
 from pathlib import Path
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 import xarray as xr
 
-from vtlib.io.recording import read_frame
+from vtlib.io import video
 from vtlib.io.tracing import checked_regions, read_labels
-from vtlib.io.video import read_header
-from vtlib.schema import RECORDING_DIMS, REGION_DIMS, InputError, pixel_size, with_dims
-from vtlib.segmentation.frames import shows_anatomy
+from vtlib.schema import (
+    INFERIOR,
+    POSTERIOR,
+    RECORDING_DIMS,
+    REGION_DIMS,
+    InputError,
+    pixel_size,
+    with_dims,
+)
+from vtlib.segmentation.frames import cleaned, shows_anatomy
+
+CHIN_TO_PHARYNX_MM = (50.0, 160.0)
+EDGE_MM = 6.0
+MIN_BRIGHTER = 0.7  # the chance that a pixel just inside the outline outshines one just outside
 
 TracingSource = str | Path | np.ndarray | xr.DataArray
 RecordingSource = str | Path | xr.DataArray
@@ -25,33 +38,72 @@ def load_tracing(
     tracing: TracingSource, traced_on: RecordingSource, traced_frame: int | None, pixel_mm: float
 ) -> Tracing:
     """Read and check a tracing, for use on recordings with pixels of `pixel_mm`."""
-    frame = _traced_frame(traced_on, traced_frame, pixel_mm)
-    if not shows_anatomy(frame[None], pixel_mm)[0]:
-        raise InputError(f"The traced frame {traced_frame} is blank. Frames count from 0.")
+    frames = cleaned(_traced_frame(traced_on, traced_frame, pixel_mm)[None])
+    if not shows_anatomy(frames, pixel_mm)[0]:
+        raise InputError(f"The traced frame {traced_frame or 0} is blank. Frames count from 0.")
     name = "The tracing"
     if isinstance(tracing, str | Path):
-        name, tracing = f"The tracing {tracing}", read_labels(tracing)
-    elif isinstance(tracing, xr.DataArray) and "region" in tracing.dims:
-        tracing = with_dims(tracing, REGION_DIMS).squeeze()
-    return Tracing(frame, checked_regions(np.asarray(tracing), frame.shape, pixel_mm, name))
+        name, tracing = f"The tracing {tracing}", read_labels(Path(tracing).expanduser())
+    elif isinstance(tracing, xr.DataArray) and {"y", "x"} <= set(tracing.dims):
+        tracing = with_dims(tracing, REGION_DIMS if "region" in tracing.dims else RECORDING_DIMS)
+        tracing = tracing.squeeze()
+    regions = checked_regions(np.asarray(tracing), frames.shape[1:], pixel_mm, name)
+    _check_scale(regions, pixel_mm)
+    _check_fit(frames[0], regions, pixel_mm, name)
+    return Tracing(frames[0], regions)
+
+
+def _check_scale(regions: np.ndarray, pixel_mm: float) -> None:
+    inferior, posterior = regions[[INFERIOR, POSTERIOR]] > 0.5
+    rows = inferior.any(axis=1) & posterior.any(axis=1)
+    across = [
+        abs(np.flatnonzero(jaw)[:, None] - np.flatnonzero(wall)).min(axis=1).max()
+        for jaw, wall in zip(inferior[rows], posterior[rows], strict=True)
+    ]
+    low, high = CHIN_TO_PHARYNX_MM
+    if across and not low <= max(across) * pixel_mm <= high:
+        raise InputError(
+            f"At {pixel_mm:.3g} mm per pixel, the traced chin is {max(across) * pixel_mm:.0f} mm "
+            f"from the pharyngeal wall, and people have {low:.0f} to {high:.0f}. "
+            "Check the pixel size."
+        )
+
+
+def _check_fit(frame: np.ndarray, regions: np.ndarray, pixel_mm: float, name: str) -> None:
+    """The tongue and jaw are bright against the air in any scan, so their tracing must be too."""
+    inferior, air = regions[INFERIOR] > 0.5, regions.max(axis=0) <= 0.5
+
+    def near(mask: np.ndarray) -> np.ndarray:
+        gap = cv2.distanceTransform((~mask).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_5)
+        return gap * pixel_mm <= max(EDGE_MM, pixel_mm)
+
+    inside, outside = frame[inferior & near(air)], np.sort(frame[air & near(inferior)])
+    brighter = np.searchsorted(outside, inside).sum() / max(inside.size * outside.size, 1)
+    if brighter < MIN_BRIGHTER:
+        raise InputError(
+            f"{name} does not fit the traced frame: its tongue and jaw do not lie on that frame's. "
+            "Check --traced-on and --traced-frame, and that it is not mirrored or shifted."
+        )
 
 
 def _traced_frame(traced_on: RecordingSource, index: int | None, pixel_mm: float) -> np.ndarray:
-    if isinstance(traced_on, xr.DataArray):
-        frames = with_dims(traced_on, RECORDING_DIMS)
-        if not np.isclose(pixel_size(frames), pixel_mm, rtol=1e-3):
-            raise InputError(
-                f"The traced recording has pixels of {pixel_size(frames):.3g} mm, and this one "
-                f"of {pixel_mm:.3g} mm. Trace a frame of the same acquisition."
-            )
-        index = _frame_number(index, len(frames))
-        if not 0 <= index < len(frames):
-            raise InputError(f"There is no frame {index}: the frames are 0 to {len(frames) - 1}.")
-        return frames[index].values
-    return read_frame(traced_on, _frame_number(index, read_header(Path(traced_on)).frames))
+    if isinstance(traced_on, str | Path):
+        path = Path(traced_on).expanduser()
+        header = video.read_header(path)
+        index = _frame_number(index, header.frames)
+        return next(itertools.islice(video.decode(path, header), index, None))
+    frames = with_dims(traced_on, RECORDING_DIMS)
+    if not np.isclose(pixel_size(frames), pixel_mm, rtol=1e-3):
+        raise InputError(
+            f"The traced recording has pixels of {pixel_size(frames):.3g} mm, and this one "
+            f"of {pixel_mm:.3g} mm. Trace a frame of the same acquisition."
+        )
+    return frames[_frame_number(index, len(frames))].values
 
 
-def _frame_number(given: int | None, count: int | None) -> int:
+def _frame_number(given: int | None, count: int) -> int:
     if given is None and count != 1:
         raise InputError("Say which frame was traced, with --traced-frame. Frames count from 0.")
-    return given or 0
+    if (given or 0) not in range(count):
+        raise InputError(f"The traced recording has no frame {given}, only 0 to {count - 1}.")
+    return int(given or 0)

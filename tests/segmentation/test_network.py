@@ -1,0 +1,146 @@
+import cv2
+import numpy as np
+import pytest
+import torch
+from scipy import ndimage
+from skimage import data
+
+import vtlib
+from vtlib.analysis import retraining
+from vtlib.metrics import segmentation_scores
+from vtlib.outlines import distances_to, outline_of
+from vtlib.schema import Quality, make_recording, pixel_size
+from vtlib.segmentation.network import augment, model, objectives
+from vtlib.segmentation.network.examples import Examples
+from vtlib.segmentation.network.weights import HELD_OUT, weights_file, weights_without
+
+
+def wall_error(regions, truth):
+    return segmentation_scores(truth.copy(data=np.asarray(regions)), truth).wall_error.mean()
+
+
+@pytest.fixture(scope="module")
+def found(said):
+    return vtlib.segment(said.recording)
+
+
+def test_it_outlines_an_unseen_speaker_with_no_tracing(said, found):
+    assert wall_error(found, said.regions) < 1
+    assert (found.quality == 0).all()
+    assert {ndimage.label(region > 0.5)[1] for region in found.values.reshape(-1, 68, 68)} == {1}
+
+
+def test_it_follows_a_tracers_habit(said):
+    habit = said.regions.copy()
+    habit[:, 2] = habit[:, 2].shift(x=1, fill_value=0)  # the pharyngeal wall drawn 3 mm back
+    traced = vtlib.segment(said.recording, tracing=habit[0], traced_frame=0)
+    errors = [segmentation_scores(traced, r).msd_posterior.mean() for r in (habit, said.regions)]
+    assert errors[0] < 0.6 * errors[1]
+
+
+def test_facing_field_of_view_and_brightness_do_not_matter(said, found):
+    def segment(frames):
+        return vtlib.segment(make_recording(frames, pixel_mm=pixel_size(said), fps=1)).values
+
+    frames = said.recording.values
+    assert wall_error(segment(frames[..., ::-1])[..., ::-1], found) < 0.05
+    assert wall_error(segment(frames * 0.001), found) < 0.05
+    padded = segment(np.pad(frames, ((0, 0), (10, 30), (60, 8))))
+    assert wall_error(padded[..., 10:78, 60:128], found) < 0.5
+
+
+@pytest.mark.parametrize("finer", [3, 7])
+def test_finer_pixels_give_the_same_millimetres(said, found, finer):
+    frames = np.array(
+        [
+            cv2.resize(f, None, fx=finer, fy=finer, interpolation=cv2.INTER_CUBIC)
+            for f in said.recording.values[::5]
+        ]
+    )
+    fine = vtlib.segment(make_recording(frames, pixel_mm=pixel_size(said) / finer, fps=1))
+    assert wall_error(fine[..., finer // 2 :: finer, finer // 2 :: finer], found[::5]) < 0.5
+
+
+def test_a_hollow_in_the_tongue_is_not_repaired(said):
+    frame = said.isel(time=0)
+    top = outline_of(frame.regions.values[1], pixel_size(said))[:, 0]
+    x, y = top[top[:, 1].argmin()]
+    cut = frame.recording.where((np.hypot(frame.x - x, frame.y - y) > 10) | (frame.y < y), 5)
+    outline = outline_of(vtlib.segment(cut).values[0, 1], pixel_size(said))
+    assert distances_to(outline, np.array([[x, y + 10]]))[0] < 2
+
+
+def test_a_moved_head_is_followed_and_a_spoilt_frame_flagged(said):
+    frames, truth = said.recording.values.astype(float), said.regions.copy()
+    frames[3], truth[3] = (np.roll(a, (5, -4), (-2, -1)) for a in (frames[3], truth.values[3]))
+    frames[6] = frames[6, ::-1]
+    found = vtlib.segment(said.recording.copy(data=frames))
+    unwrapped = {"time": [3], "x": slice(60), "y": slice(6, None)}
+    assert wall_error(found[unwrapped], truth[unwrapped]) < 1.2
+    assert found.quality[6] == Quality.DOUBTFUL_OUTLINE
+    assert np.count_nonzero(found.quality) == 1
+
+
+@pytest.mark.parametrize("name", ["shepp_logan_phantom", "camera", "coins", "moon", "text"])
+def test_an_image_of_something_else_is_refused(name):
+    image = getattr(data, name)()
+    with pytest.raises(vtlib.InputError, match="no vocal tract"):
+        vtlib.segment(make_recording(image[None], pixel_mm=220 / image.shape[1], fps=1))
+
+
+@pytest.mark.parametrize("turns", [1, 2, 3])
+def test_a_head_on_its_side_is_refused(said, turns):
+    with pytest.raises(vtlib.InputError, match="no vocal tract"):
+        vtlib.segment(said.recording.copy(data=np.rot90(said.recording.values, turns, (1, 2))))
+
+
+@pytest.mark.parametrize("factor", [0.45, 2])
+def test_a_wrong_pixel_size_is_refused(said, factor):
+    wrong = make_recording(said.recording.values, pixel_mm=factor * pixel_size(said), fps=1)
+    with pytest.raises(vtlib.InputError, match="pixel size"):
+        vtlib.segment(wrong)
+
+
+def test_every_real_speaker_has_weights_that_left_them_out(real_data):
+    for speaker in real_data.timit_masks.SPEAKERS:
+        assert speaker in HELD_OUT[weights_without(speaker).stem]
+        said = real_data.timit_masks.load(speaker, 399)
+        regions = vtlib.segment(said.recording, weights=weights_without(speaker))
+        assert wall_error(regions[::10], said.regions[::10]) < 2.5
+    assert sum(weights_file(name).stat().st_size for name in HELD_OUT) < 5e6
+
+
+@pytest.fixture(scope="module")
+def clips():
+    return list(retraining.simulated_clips(range(1000, 1002)))
+
+
+def test_augmented_images_still_match_their_labels(clips):
+    torch.manual_seed(0)
+    cpu = torch.device("cpu")
+    frames, _, regions, weight = objectives.outliner_batch(
+        Examples(clips, cpu), augment.Dice(8, cpu)
+    )
+
+    def contrast(shift):
+        tongue, near = regions[:, 1:2].roll(shift, (-2, -1)), weight > 2
+        return np.corrcoef(frames[near], tongue[near])[0, 1]
+
+    assert contrast((0, 0)) > max(map(contrast, [(0, 3), (0, -3), (3, 0), (-3, 0)]))
+
+
+def test_retraining_leaves_out_its_speakers_and_gives_usable_weights(clips, tmp_path, monkeypatch):
+    seen = []
+
+    def train(clips, **options):
+        seen.extend(clip.speaker for clip in clips)
+        seen.append(objectives.train_networks(clips, batch=2, **options))
+        return seen[-1]
+
+    monkeypatch.setattr(retraining, "train_networks", train)
+    retraining.retrain("fold-3", [*clips, clips[0]._replace(speaker="M4")], tmp_path, steps=2)
+    *speakers, (trained, _) = seen
+    assert speakers == ["P1000", "P1001"]
+    loaded, image = model.Networks.load(tmp_path / "fold-3.safetensors"), torch.rand(1, 1, 32, 32)
+    expected = trained.cpu().locator.votes(image)
+    assert torch.allclose(loaded.locator.votes(image), expected, atol=0.01)

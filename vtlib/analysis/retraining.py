@@ -1,0 +1,101 @@
+"""Retraining the default segmenter: ``vtlib train``.
+
+It is in this layer because it places each head with the distance function.
+"""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+from skimage.measure import points_in_poly
+
+from vtlib import phantom
+from vtlib.corpora import timit_masks, timit_polygons
+from vtlib.distance import distance_function
+from vtlib.geometry import membership_from_distance, segments_of
+from vtlib.io.atomic import replacing
+from vtlib.outlines import distances_to
+from vtlib.schema import make_regions, pixel_size
+from vtlib.segmentation.network.examples import Clip
+from vtlib.segmentation.network.objectives import train_networks
+from vtlib.segmentation.network.weights import HELD_OUT
+
+PHANTOM_SEEDS = range(1000, 1080)  # the notebooks and tests use seeds under 1000
+PHANTOM_FRAMES = 24
+# The line from the lips to the larynx, in an upright head of average size.
+TRACT_SLOPE, TRACT_MM = np.radians(35), 115.0
+
+
+def retrain(name: str, clips: list[Clip], out: Path, *, steps: int) -> None:
+    """Write ``<name>.safetensors`` and its losses, without the speakers that `name` holds out."""
+    networks, losses = train_networks(
+        [clip for clip in clips if clip.speaker not in HELD_OUT[name]],
+        steps=steps,
+        checkpoints=out / "checkpoints" / f"{name}-{steps}",
+        progress=True,
+    )
+    with replacing(out / f"{name}.safetensors") as temporary:
+        temporary.write_bytes(networks.to_bytes())
+    write_losses(losses, out / f"{name}-losses.csv")
+
+
+def write_losses(losses: dict[str, list[float]], path: Path) -> None:
+    """Each network's mean loss over every 100 steps."""
+    table = pd.DataFrame({network: pd.Series(values) for network, values in losses.items()})
+    means = table.groupby(table.index // 100 * 100).mean().rename_axis("step")
+    means.to_csv(path, float_format="%.4f")
+
+
+def training_clips() -> list[Clip]:
+    return [*_real_clips(), *simulated_clips(PHANTOM_SEEDS)]
+
+
+def simulated_clips(seeds: range) -> Iterator[Clip]:
+    for seed in seeds:
+        said = phantom.simulate(
+            phantom.Speaker.from_seed(seed),
+            phantom.SENTENCES[seed % len(phantom.SENTENCES)],
+            preset="usc-84" if seed % 2 else "usc-68",
+            style=list(phantom.STYLES)[seed % len(phantom.STYLES)],
+            seed=seed,
+        )
+        said = said.isel(time=np.linspace(0, said.sizes["time"] - 1, PHANTOM_FRAMES).astype(int))
+        yield _clip(f"P{seed}", "phantom", said["recording"], said["regions"])
+
+
+def _real_clips() -> Iterator[Clip]:
+    for speaker in timit_masks.SPEAKERS:
+        for sentence in timit_masks.SENTENCES:
+            said = timit_masks.load(speaker, sentence)
+            yield _clip(speaker, timit_masks.NAME, said["recording"], said["regions"])
+    for speaker, sentence in timit_polygons.clips():
+        said = timit_polygons.load(speaker, sentence)
+        said = said.isel(time=said["traced"].values)
+        yield _clip(speaker, timit_polygons.NAME, said["recording"], _filled(said))
+
+
+def _filled(said: xr.Dataset) -> xr.DataArray:
+    """Memberships that keep the polygons' sub-pixel outlines."""
+    grid = np.dstack(np.meshgrid(said["x"], said["y"]))
+    points = grid.reshape(-1, 2)
+    depths = []
+    for padded in said["polygons"].values.reshape(-1, said.sizes["point"], 2):
+        polygon = padded[np.isfinite(padded[:, 0])]
+        distance = distances_to(segments_of(np.vstack([polygon, polygon[:1]])), points)
+        depths.append(np.where(points_in_poly(points, polygon), distance, -distance))
+    depth = np.reshape(depths, (said.sizes["time"], -1, *grid.shape[:2]))
+    return make_regions(membership_from_distance(depth, pixel_size(said)), like=said["recording"])
+
+
+def _clip(speaker: str, corpus: str, recording: xr.DataArray, regions: xr.DataArray) -> Clip:
+    centres = distance_function(regions[::3], gridlines=True)["gridline"].sel(end="centre").values
+    lines = [line[np.isfinite(line[:, 0])] for line in centres]
+    lines = [line for line in lines if len(line)]
+    middle = np.median([line.mean(axis=0) for line in lines], axis=0)
+    across, down = np.median([line[-1] - line[0] for line in lines], axis=0)
+    x, y = middle - float(recording["x"].mean())
+    head = x, y, np.arctan2(down, across) - TRACT_SLOPE, np.hypot(across, down) / TRACT_MM
+    frames = np.concatenate([recording.values[:, None], np.round(255 * regions.values)], axis=1)
+    return Clip(speaker, corpus, frames.astype(np.uint8), head)

@@ -1,0 +1,1 @@
+"""The default segmenter: two small U-Nets. Its model card is docs/network.md."""

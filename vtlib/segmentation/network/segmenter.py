@@ -1,0 +1,126 @@
+"""The networks at work on one recording."""
+
+import functools
+from pathlib import Path
+
+import cv2
+import numpy as np
+import torch
+
+from vtlib.schema import INFERIOR, REGIONS, Quality
+from vtlib.segmentation.network import model
+from vtlib.segmentation.network.locate import locate
+from vtlib.segmentation.network.windows import Window, shift, zoom
+from vtlib.segmentation.pieces import tidy
+from vtlib.segmentation.registration import carried_to
+from vtlib.segmentation.tracing import Tracing
+from vtlib.training import best_device
+
+BATCH = 16
+TRAINED_SIZES = (0.8, 1.1)
+# Logits rise by about this much over one membership, so the ramp spans two USC pixels.
+LOGITS_PER_MEMBERSHIP = 10.0
+STATIC_MM = (30.0, 40.0)  # from the traced tongue and jaw: beyond the lips and the velum
+MAX_DOUBT_MM = 3.0
+MIN_LIKENESS = 0.75
+_COARSE = 4  # window pixels to one pixel of the search for head movement
+_AROUND_AIRWAY = np.s_[..., 40:96, 24:88]
+
+
+class NetworkSegmenter:
+    """Set up on `sample`, some ``(time, y, x)`` frames of a recording, to segment the rest."""
+
+    def __init__(
+        self,
+        sample: np.ndarray,
+        pixel_mm: float,
+        tracing: Tracing | None,
+        weights: Path,
+    ) -> None:
+        self._device, self._pixel_mm = best_device(), pixel_mm
+        self._networks = _load(weights, self._device)
+        mean = sample.mean(axis=0, dtype=np.float32)
+        head = locate(self._networks.locator, mean, pixel_mm)
+        # The window is in true mm, but for heads of a size that training did not show.
+        to_image = head.to_image @ zoom(1 / np.clip(head.size, *TRAINED_SIZES))
+        self._window = Window(
+            to_image @ shift(*model.WINDOW_CENTRE_MM),
+            model.WINDOW_PX,
+            model.WINDOW_MM_PER_PX,
+            mean.shape,
+            pixel_mm,
+        )
+        self._still = _coarse(self._window.cut(mean))[6:-6, 6:-6]
+        context = np.zeros((5, model.WINDOW_PX, model.WINDOW_PX), np.float32)
+        context[0], self._static = self._window.cut(mean), None
+        if tracing is not None:
+            frame, regions = carried_to(mean, tracing, pixel_mm)
+            context[1] = self._window.cut(frame)
+            context[2:] = [self._window.cut(r, interpolation=cv2.INTER_LINEAR) for r in regions]
+            self._static = regions, _static_share(regions, self._window.covers(), pixel_mm)
+        self._context = torch.from_numpy(context).to(self._device)
+        self._context[:2] = model.levelled(self._context[:2])
+
+    def __call__(self, frames: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """``(time, region, y, x)`` memberships, and each frame's quality flags."""
+        result = np.empty((len(frames), len(REGIONS), *frames.shape[1:]), np.float32)
+        quality = np.zeros(len(frames), np.uint16)
+        for first in range(0, len(frames), BATCH):
+            views, offsets, likeness = zip(
+                *map(self._follow, frames[first : first + BATCH]), strict=True
+            )
+            for index, logits in enumerate(self._logits(np.array(views))):
+                regions = result[first + index]
+                pasted = self._window.paste(logits, offsets[index])
+                np.clip(0.5 + pasted / LOGITS_PER_MEMBERSHIP, 0, 1, out=regions)
+                if self._static is not None and offsets[index] == (0, 0):
+                    traced, share = self._static
+                    regions += share * (traced - regions)
+                tidy(regions, self._pixel_mm)
+                if likeness[index] < MIN_LIKENESS or doubt_mm(logits) > MAX_DOUBT_MM:
+                    quality[first + index] = Quality.DOUBTFUL_OUTLINE
+        return result, quality
+
+    def _follow(self, frame: np.ndarray) -> tuple[np.ndarray, tuple[float, float], float]:
+        """The frame's window, moved with the head; that move; and its likeness to the mean."""
+        view = self._window.cut(frame)
+        match = cv2.matchTemplate(_coarse(view), self._still, cv2.TM_CCOEFF_NORMED)
+        _, likeness, _, (x, y) = cv2.minMaxLoc(match)
+        middle = len(match) // 2
+        # Speech alone can move the best match a little, and the network allows for small moves.
+        if likeness - match[middle, middle] < 0.04:
+            return view, (0, 0), likeness
+        offset = (x - middle) * _COARSE, (y - middle) * _COARSE
+        return self._window.cut(frame, offset), offset, likeness
+
+    def _logits(self, views: np.ndarray) -> np.ndarray:
+        frames = model.levelled(torch.from_numpy(views[:, None]).to(self._device))
+        context = self._context.expand(len(views), -1, -1, -1)
+        return self._networks.outliner.logits(frames, context).contiguous().cpu().numpy()
+
+
+def doubt_mm(logits: np.ndarray) -> float:
+    """The mean width of the band around the airway's walls where the network is undecided."""
+    logits = logits[_AROUND_AIRWAY]
+    inside = logits > 0
+    crossings = sum(int(np.count_nonzero(np.diff(inside, axis=axis))) for axis in (1, 2))
+    return int(np.count_nonzero(np.abs(logits) < 1)) / max(crossings, 1) * model.WINDOW_MM_PER_PX
+
+
+def _static_share(traced: np.ndarray, in_window: np.ndarray, pixel_mm: float) -> np.ndarray:
+    """How far to take the tracing as it is: wholly, where speech moves nothing."""
+    moving = (traced[INFERIOR] <= 0.5).view(np.uint8)
+    gap = cv2.distanceTransform(moving, cv2.DIST_L2, cv2.DIST_MASK_5) * pixel_mm
+    share = np.repeat(np.interp(gap, STATIC_MM, (0, 1))[None], len(REGIONS), axis=0)
+    share[INFERIOR] = 0
+    return np.where(in_window, share, 1).astype(np.float32)
+
+
+def _coarse(view: np.ndarray) -> np.ndarray:
+    side = model.WINDOW_PX // _COARSE
+    return np.sqrt(np.abs(cv2.resize(view, (side, side), interpolation=cv2.INTER_AREA)))
+
+
+@functools.lru_cache(maxsize=8)
+def _load(weights: Path, device: torch.device) -> model.Networks:
+    return model.Networks.load(weights).to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
