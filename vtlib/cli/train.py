@@ -15,7 +15,7 @@ def train(
         typer.Argument(metavar="[NAME]...", help="default, or fold-1 to fold-4. Without one, all."),
     ] = None,
     out: Annotated[Path, Option(metavar="DIR")] = Path("data/derived/weights"),
-    steps: Annotated[int, Option(min=1, help="Batches of 64 frames.")] = 12_000,
+    steps: Annotated[int, Option(min=1, help="Batches of 64 frames.")] = 10_000,
 ) -> None:
     """Retrain the default segmenter on the fetched corpora. It resumes if it was stopped."""
     from vtlib.analysis.retraining import retrain, training_clips

@@ -18,6 +18,7 @@ from vtlib.segmentation.network.windows import Window
 VOTE_MM = 2 * LOCATOR_MM_PER_PX
 AGREEMENT_MM = 6.0
 MIN_AGREEMENT = 0.5
+MAX_TILT_DEGREES = 45
 SIZES = (0.55, 1.45)  # a small child to a very large adult, where 1 is an average adult
 _CLOSE_LOOK_PX, _CLOSE_LOOKS = 48, 3
 
@@ -47,7 +48,8 @@ def locate(locator: Locator, image: np.ndarray, pixel_mm: float) -> Head:
                 head = _vote(locator, image, pixel_mm, head.to_image, _CLOSE_LOOK_PX)
         heads.append(head)
     head = max(heads, key=lambda head: head.agreement)
-    if head.agreement < MIN_AGREEMENT:
+    upright = head.to_image[1, 1] > head.size * np.cos(np.radians(MAX_TILT_DEGREES))
+    if head.agreement < MIN_AGREEMENT or not upright:
         raise InputError(
             "Found no vocal tract. Expected a midsagittal slice from the lips to the larynx, "
             f"upright within about 20°. Check that, and the pixel size of {pixel_mm:.3g} mm."

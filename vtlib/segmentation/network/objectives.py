@@ -26,13 +26,13 @@ def train_networks(
     checkpoints: Path | None = None,
     progress: bool = False,
 ) -> tuple[model.Networks, dict[str, list[float]]]:
-    """Both networks, and their losses. The locator has an easier job, and a quarter of `steps`."""
+    """Both networks, and their losses. The locator has an easier job, and a third of `steps`."""
     device = best_device()
     examples, dice = Examples(clips, device), Dice(batch, device)
     torch.manual_seed(seed)
     networks = model.Networks().to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
     jobs = {
-        "locator": (lambda: locator_loss(networks.locator, examples, dice), max(steps // 4, 1)),
+        "locator": (lambda: locator_loss(networks.locator, examples, dice), max(steps // 3, 1)),
         "outliner": (lambda: outliner_loss(networks.outliner, examples, dice), steps),
     }
     losses = {
@@ -53,9 +53,10 @@ def train_networks(
 def outliner_batch(examples: Examples, dice: Dice) -> tuple[Tensor, Tensor, Tensor, Tensor]:
     """Frames, their context, their memberships, and the weight of each pixel."""
     views, heads = examples.draw(dice.count)
-    # A still is its own mean, and a short clip nearly so.
-    own = dice.between(0, 3).clamp(max=1) * dice.chance(0.25)
-    views[:, MEAN] = torch.lerp(views[:, MEAN], views[:, FRAME], own[:, 0])
+    # A still is its own mean, and the start of a recording may hold one other posture.
+    share = dice.between(0, 3).clamp(max=1) * dice.chance(0.4)
+    single = torch.where(dice.chance(0.6)[:, 0], views[:, FRAME], views[:, TRACED])
+    views[:, MEAN] = torch.lerp(views[:, MEAN], single, share[:, 0])
     centre = torch.tensor(model.WINDOW_CENTRE_MM, device=dice.device).view(2, 1, 1)
     places = augment.moved(dice.pixels() * model.WINDOW_MM_PER_PX + centre, dice, 9, 11)
     places = augment.reshaped(places, dice)
@@ -91,7 +92,8 @@ def locator_batch(examples: Examples, dice: Dice) -> tuple[Tensor, Tensor, Tenso
     # At twice the locator's resolution, which is the size that the augmentations work at.
     places = dice.pixels() * model.LOCATOR_MM_PER_PX / 2 * dice.between(-0.3, 0.3).exp()
     places = augment.reshaped(augment.moved(places, dice, 55, 35), dice)
-    mirrored, upturned, scrambled = (dice.chance(share) for share in (0.12, 0.06, 0.06))
+    mirrored, upturned, scrambled = (dice.chance(share) for share in (0.12, 0.14, 0.06))
+    mirrored = torch.where(upturned, dice.chance(0.5), mirrored)
     source = torch.cat([places[:, :, :1] * (1 - 2 * mirrored), places[:, :, 1:]], dim=2)
     source = augment.turned(source, upturned * dice.between(1.3, 5))
     source = source + scrambled * dice.field(7, 2) * 60

@@ -22,7 +22,7 @@ TRAINED_SIZES = (0.8, 1.1)
 LOGITS_PER_MEMBERSHIP = 10.0
 STATIC_MM = (30.0, 40.0)  # from the traced tongue and jaw: beyond the lips and the velum
 MAX_DOUBT_MM = 3.0
-MIN_LIKENESS = 0.75
+MIN_LIKENESS = 0.65
 _COARSE = 4  # window pixels to one pixel of the search for head movement
 _AROUND_AIRWAY = np.s_[..., 40:96, 24:88]
 
@@ -90,6 +90,8 @@ class NetworkSegmenter:
         # Speech alone can move the best match a little, and the network allows for small moves.
         if likeness - match[middle, middle] < 0.04:
             return view, (0, 0), likeness
+        if max(abs(x - middle), abs(y - middle)) == middle:
+            likeness = 0  # the head may have moved further than the search goes
         offset = (x - middle) * _COARSE, (y - middle) * _COARSE
         return self._window.cut(frame, offset), offset, likeness
 
