@@ -110,7 +110,7 @@ def time_commands(recording, traced, sizes, folder):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--sizes", type=int, nargs="+", default=[1, 80, 20_000, 200_000])
+    parser.add_argument("--sizes", type=int, nargs="+", default=[1, 80, 20_000])
     parser.add_argument("--sample", type=int, default=100, help="frames for the thesis's route")
     options = parser.parse_args()
     corpus, speaker = ("timit-masks", "M4") if corpora.present("timit-masks") else ("phantom", "P7")
