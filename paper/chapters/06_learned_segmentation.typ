@@ -7,8 +7,8 @@
 = Learned segmentation
 
 Our default segmenter is a pair of small U-Nets. One finds the head, and the other outlines the
-regions, with or without a tracing. This section shows #if real [real speakers, each scored by
-weights that never saw them] else [unseen phantom speakers only, so every result is simulated].
+regions, with or without a tracing. This section shows #if real [the real speakers that it did
+not train on. They guided its design and are easier than most, so these errors are optimistic] else [unseen phantom speakers only, so every result is simulated].
 
 #result("network-example")
 
@@ -17,7 +17,7 @@ mm with one. Copying the tracing has #found("copy_wall_error") mm, and our level
 #found("levelset_wall_error") mm. Given the same tracing, the network gains #found("gain") mm on the
 level set (95% interval #found("gain_low") to #found("gain_high")).
 
-#result("cross-validation", corpus: corpus)
+#result("unseen-speakers", corpus: corpus)
 #result("by-speaker", corpus: corpus)
 
 == Trying to break it

@@ -12,7 +12,7 @@ from vtlib.cli.errors import clear_errors
 def train(
     names: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[NAME]...", help="default, or fold-1 to fold-4. Without one, all."),
+        typer.Argument(metavar="[NAME]...", help="default, or fold-2 to fold-4. Without one, all."),
     ] = None,
     out: Annotated[Path, Option(metavar="DIR")] = Path("data/derived/weights"),
     steps: Annotated[int, Option(min=1, help="Batches of 64 frames.")] = 10_000,

@@ -1,7 +1,6 @@
 """`segment`: checks, blank frames and chunking around a segmentation method."""
 
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -23,6 +22,7 @@ from vtlib.schema import (
 )
 from vtlib.segmentation.frames import cleaned, likeness, shows_anatomy
 from vtlib.segmentation.network.weights import weights_file
+from vtlib.segmentation.threads import one_thread
 from vtlib.segmentation.tracing import RecordingSource, Tracing, TracingSource, load_tracing
 
 METHODS = ("network", "levelset")
@@ -147,7 +147,7 @@ def segment_chunks(chunks: Iterable[xr.DataArray], setup: Setup) -> Iterator[xr.
         frames = cleaned(chunk.values)
         regions = np.full((len(frames), len(REGIONS), *frames.shape[1:]), np.nan, np.float32)
         quality = np.full(len(frames), Quality.BLANK_FRAME, np.uint16)
-        with _one_opencv_thread():
+        with one_thread(cv2.getNumThreads, cv2.setNumThreads):
             shown = shows_anatomy(frames, pixel_mm)
             if shown.any() and segmenter is None:
                 try:
@@ -184,14 +184,3 @@ def _segmenter(setup: Setup, sample: np.ndarray, pixel_mm: float) -> Segmenter:
 
     assert setup.weights is not None
     return NetworkSegmenter(sample, pixel_mm, setup.tracing, setup.weights)
-
-
-@contextmanager
-def _one_opencv_thread() -> Iterator[None]:
-    """On images this small, OpenCV's threads spend more time waking than working."""
-    before = cv2.getNumThreads()
-    cv2.setNumThreads(1)
-    try:
-        yield
-    finally:
-        cv2.setNumThreads(before)

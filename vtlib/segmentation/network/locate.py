@@ -1,5 +1,6 @@
 """Finding the head in an image: where it is, its facing, its tilt and its size."""
 
+from itertools import product
 from typing import NamedTuple
 
 import cv2
@@ -13,11 +14,11 @@ from vtlib.segmentation.network.model import (
     LOCATOR_UNIT_MM,
     Locator,
 )
-from vtlib.segmentation.network.windows import Window
+from vtlib.segmentation.network.windows import Window, shift, zoom
 
 VOTE_MM = 2 * LOCATOR_MM_PER_PX
 AGREEMENT_MM = 6.0
-MIN_AGREEMENT = 0.5
+MIN_AGREEMENT = 0.55
 MAX_TILT_DEGREES = 45
 SIZES = (0.55, 1.45)  # a small child to a very large adult, where 1 is an average adult
 _CLOSE_LOOK_PX, _CLOSE_LOOKS = 48, 3
@@ -39,8 +40,9 @@ def locate(locator: Locator, image: np.ndarray, pixel_mm: float) -> Head:
     extent = (np.array(image.shape[::-1]) - 1) * pixel_mm
     side = 16 * int(np.ceil(extent.max() / LOCATOR_MM_PER_PX / 16) + 1)
     heads = []
-    for facing in (1, -1):
-        whole = np.array([[facing, 0, extent[0] / 2], [0, 1, extent[1] / 2], [0, 0, 1]])
+    # Upside down too, so that such a head is known for what it is, and not taken for a poor match.
+    for facing, down in product((1, -1), repeat=2):
+        whole = shift(*extent / 2) @ zoom(facing, down)
         head = _vote(locator, image, pixel_mm, whole, side)
         # Looking again from the head's own frame removes the effect of the field of view.
         for _ in range(_CLOSE_LOOKS):

@@ -13,10 +13,11 @@ from vtlib.segmentation.network.locate import locate
 from vtlib.segmentation.network.windows import Window, shift, zoom
 from vtlib.segmentation.pieces import tidy
 from vtlib.segmentation.registration import carried_to
+from vtlib.segmentation.threads import one_thread
 from vtlib.segmentation.tracing import Tracing
 from vtlib.training import best_device
 
-BATCH = 16
+BATCH = 8
 TRAINED_SIZES = (0.8, 1.1)
 # Logits rise by about this much over one membership, so the ramp spans two USC pixels.
 LOGITS_PER_MEMBERSHIP = 10.0
@@ -30,6 +31,7 @@ _AROUND_AIRWAY = np.s_[..., 40:96, 24:88]
 class NetworkSegmenter:
     """Set up on `sample`, some ``(time, y, x)`` frames of a recording, to segment the rest."""
 
+    @one_thread(torch.get_num_threads, torch.set_num_threads)
     def __init__(
         self,
         sample: np.ndarray,
@@ -61,6 +63,7 @@ class NetworkSegmenter:
         self._context = torch.from_numpy(context).to(self._device)
         self._context[:2] = model.levelled(self._context[:2])
 
+    @one_thread(torch.get_num_threads, torch.set_num_threads)
     def __call__(self, frames: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """``(time, region, y, x)`` memberships, and each frame's quality flags."""
         result = np.empty((len(frames), len(REGIONS), *frames.shape[1:]), np.float32)

@@ -1,10 +1,9 @@
-"""The shipped weights. Each fold leaves out two speakers, so that they can be scored."""
+"""The weights, and the USC-TIMIT speakers that each set leaves out so that they can be scored."""
 
 from pathlib import Path
 
 HELD_OUT: dict[str, tuple[str, ...]] = {
-    "default": (),
-    "fold-1": ("F1", "M2"),
+    "default": ("F1", "M2"),
     "fold-2": ("F2", "M1"),
     "fold-3": ("F3", "M4"),
     "fold-4": ("F5", "M3"),
@@ -16,5 +15,5 @@ def weights_file(name: str = "default") -> Path:
 
 
 def weights_without(speaker: str) -> Path:
-    """Weights that never saw `speaker`: a fold's for a USC-TIMIT speaker, else the default."""
+    """The weights that leave `speaker` out: a fold's, which may not be shipped, or the default."""
     return weights_file(next((n for n, left in HELD_OUT.items() if speaker in left), "default"))
