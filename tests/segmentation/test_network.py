@@ -147,3 +147,12 @@ def test_retraining_leaves_out_its_speakers_and_gives_usable_weights(clips, tmp_
     loaded, image = model.Networks.load(tmp_path / "fold-3.safetensors"), torch.rand(1, 1, 32, 32)
     expected = trained.cpu().locator.votes(image)
     assert torch.allclose(loaded.locator.votes(image), expected, atol=0.01)
+
+
+def test_speech_after_a_long_rest_is_not_taken_for_a_moving_head(real_data):
+    recording = real_data.vcv.load().recording
+    at_rest_then_velars = [*range(128), 1435, 1439]
+    regions = vtlib.segment(recording[at_rest_then_velars])
+    assert (regions.quality == 0).all()
+    velum = regions.values[-2:, 0, 24:33, 50:58] > 0.5
+    assert velum.any(axis=1).all()

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 import torch
 
-from vtlib.schema import INFERIOR, REGIONS, Quality
+from vtlib.schema import INFERIOR, REGIONS, SUPERIOR, Quality
 from vtlib.segmentation.network import model
 from vtlib.segmentation.network.locate import locate
 from vtlib.segmentation.network.windows import Window, shift, zoom
@@ -23,8 +23,12 @@ TRAINED_SIZES = (0.8, 1.1)
 LOGITS_PER_MEMBERSHIP = 10.0
 STATIC_MM = (30.0, 40.0)  # from the traced tongue and jaw: beyond the lips and the velum
 MAX_DOUBT_MM = 3.0
+MAX_LOST_MM2 = 50.0
 MIN_LIKENESS = 0.65
 _COARSE = 4  # window pixels to one pixel of the search for head movement
+_REACH = 8  # of those pixels, to either side
+_SKULL = np.ones((model.WINDOW_PX // _COARSE,) * 2, np.float32)
+_SKULL[12:, :22] = 0  # the jaw and tongue, which would pass for a moving head
 _AROUND_AIRWAY = np.s_[..., 40:96, 24:88]
 
 
@@ -52,7 +56,7 @@ class NetworkSegmenter:
             mean.shape,
             pixel_mm,
         )
-        self._still = _coarse(self._window.cut(mean))[6:-6, 6:-6]
+        self._still = _coarse(self._window.cut(mean))
         context = np.zeros((5, model.WINDOW_PX, model.WINDOW_PX), np.float32)
         context[0], self._static = self._window.cut(mean), None
         if tracing is not None:
@@ -79,23 +83,31 @@ class NetworkSegmenter:
                 if self._static is not None and offsets[index] == (0, 0):
                     traced, share = self._static
                     regions += share * (traced - regions)
+                superior = regions[SUPERIOR] > 0.5
                 tidy(regions, self._pixel_mm)
-                if likeness[index] < MIN_LIKENESS or doubt_mm(logits) > MAX_DOUBT_MM:
+                # A piece too far off to be joined is most often the velum.
+                lost = np.count_nonzero(superior & (regions.max(axis=0) <= 0.5))
+                if (
+                    likeness[index] < MIN_LIKENESS
+                    or doubt_mm(logits) > MAX_DOUBT_MM
+                    or lost * self._pixel_mm**2 > MAX_LOST_MM2
+                ):
                     quality[first + index] = Quality.DOUBTFUL_OUTLINE
         return result, quality
 
     def _follow(self, frame: np.ndarray) -> tuple[np.ndarray, tuple[float, float], float]:
         """The frame's window, moved with the head; that move; and its likeness to the mean."""
         view = self._window.cut(frame)
-        match = cv2.matchTemplate(_coarse(view), self._still, cv2.TM_CCOEFF_NORMED)
+        around = cv2.copyMakeBorder(_coarse(view), *[_REACH] * 4, cv2.BORDER_REPLICATE)
+        match = cv2.matchTemplate(around, self._still, cv2.TM_CCOEFF_NORMED, mask=_SKULL)
+        match = np.nan_to_num(match, posinf=0, neginf=0)
         _, likeness, _, (x, y) = cv2.minMaxLoc(match)
-        middle = len(match) // 2
-        # Speech alone can move the best match a little, and the network allows for small moves.
-        if likeness - match[middle, middle] < 0.04:
+        # Noise alone can move the best match a little, and the network allows for small moves.
+        if likeness - match[_REACH, _REACH] < 0.04:
             return view, (0, 0), likeness
-        if max(abs(x - middle), abs(y - middle)) == middle:
+        if max(abs(x - _REACH), abs(y - _REACH)) == _REACH:
             likeness = 0  # the head may have moved further than the search goes
-        offset = (x - middle) * _COARSE, (y - middle) * _COARSE
+        offset = (x - _REACH) * _COARSE, (y - _REACH) * _COARSE
         return self._window.cut(frame, offset), offset, likeness
 
     def _logits(self, views: np.ndarray) -> np.ndarray:
