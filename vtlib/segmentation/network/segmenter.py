@@ -98,7 +98,7 @@ class NetworkSegmenter:
     def _follow(self, frame: np.ndarray) -> tuple[np.ndarray, tuple[float, float], float]:
         """The frame's window, moved with the head; that move; and its likeness to the mean."""
         view = self._window.cut(frame)
-        around = cv2.copyMakeBorder(_coarse(view), *[_REACH] * 4, cv2.BORDER_REPLICATE)
+        around = cv2.copyMakeBorder(_coarse(view), *[_REACH] * 4, cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
         match = cv2.matchTemplate(around, self._still, cv2.TM_CCOEFF_NORMED, mask=_SKULL)
         match = np.nan_to_num(match, posinf=0, neginf=0)
         _, likeness, _, (x, y) = cv2.minMaxLoc(match)
