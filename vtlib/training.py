@@ -31,12 +31,15 @@ def fit(
 ) -> list[float]:
     """Minimise `next_loss`, which draws a batch from torch's generator. Returns each step's loss.
 
-    The optimiser is AdamW, with a warm-up and a cosine decay. Every step is seeded, so a run that
-    resumes from `checkpoint` sees the batches that an unbroken one would.
+    The optimiser is SOAP, which needs fewer examples than Adam for the same loss, with a warm-up
+    and a cosine decay. Every step is seeded, so a run that resumes from `checkpoint` sees the
+    batches that an unbroken one would.
     """
+    from pytorch_optimizer import SOAP  # takes over a second, which inference need not wait for
+
     matrices = [p for p in model.parameters() if p.ndim > 1]
     vectors = [p for p in model.parameters() if p.ndim <= 1]
-    optimiser = torch.optim.AdamW(matrices, weight_decay=weight_decay, fused=True)
+    optimiser = SOAP(matrices, betas=(0.9, 0.99), weight_decay=weight_decay)
     optimiser.add_param_group({"params": vectors, "weight_decay": 0.0})
     losses, done = torch.zeros(steps, device=matrices[0].device), 0
     if checkpoint is not None and checkpoint.exists():
