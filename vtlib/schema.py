@@ -11,10 +11,12 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 
 REGIONS = ("superior", "inferior", "posterior")
 SUPERIOR, INFERIOR, POSTERIOR = range(3)
+SITES = ("lips", "alveolar", "palatal", "velar", "pharyngeal", "velopharyngeal")
 RECORDING_DIMS = ("time", "y", "x")
 REGION_DIMS = ("time", "region", "y", "x")
 
@@ -87,6 +89,34 @@ def make_regions(membership: np.ndarray, *, like: xr.DataArray) -> xr.DataArray:
         name="regions",
         attrs={"long_name": "membership; the 0.5 level is the outline"},
     )
+
+
+def make_sound(samples: np.ndarray, *, rate_hz: float, start: float = 0.0) -> xr.DataArray:
+    """Label one channel of sound with seconds, on the clock of its recording."""
+    # Computed when asked for: stored times would take twice the memory of the sound.
+    end = start + len(samples) / rate_hz
+    clock = xr.indexes.RangeIndex.linspace(start, end, len(samples), endpoint=False, dim="time")
+    coords = xr.Coordinates.from_xindex(clock)
+    return xr.DataArray(samples, coords, "time", "sound", {"rate_hz": rate_hz})
+
+
+def make_tokens(start: Any = (), end: Any = (), *, phone: Any = "", word: Any = "") -> pd.DataFrame:
+    """*Tokens* are stretches of speech in order of time. A label that is not known is empty."""
+    table = pd.DataFrame({"start": np.asarray(start, float), "end": np.asarray(end, float)})
+    for name, labels in (("phone", phone), ("word", word)):
+        table[name] = pd.array(np.broadcast_to(np.asarray(labels, object), len(table)), "str")
+    return table.sort_values("start", kind="stable", ignore_index=True)
+
+
+def token_at(tokens: pd.DataFrame, times: np.ndarray) -> np.ndarray:
+    """The row of the token in progress at each time, or -1."""
+    row = np.searchsorted(tokens["start"], times, side="right") - 1
+    return np.where(times < np.append(tokens["end"], -np.inf)[row], row, -1)
+
+
+def labels_at(tokens: pd.DataFrame, column: str, times: np.ndarray) -> np.ndarray:
+    """The ``phone`` or ``word`` at each time; empty between tokens."""
+    return np.append(tokens[column].to_numpy(object), "")[token_at(tokens, times)]
 
 
 def pixel_size(array: xr.DataArray | xr.Dataset) -> float:

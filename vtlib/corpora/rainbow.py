@@ -4,12 +4,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 import pandas as pd
-import parselmouth
 import xarray as xr
-from parselmouth.praat import call
 
 from vtlib.corpora.store import checked_file
 from vtlib.io import read_recording
+from vtlib.io.tokens import textgrid_rows
 
 NAME = "rainbow"
 
@@ -33,19 +32,17 @@ def audio_path() -> Path:
     return checked_file(NAME, "example/rainbow.wav")
 
 
+def labels_path() -> Path:
+    return checked_file(NAME, "example/rainbow.TextGrid")
+
+
 def load() -> Passage:
     """The whole passage. Its pixel size is not stated, and is presumed to be that of `vcv`."""
-    grid = parselmouth.read(str(checked_file(NAME, "example/rainbow.TextGrid")))
-    words, phones = _intervals(grid, tier=1), _intervals(grid, tier=2)
+    rows = textgrid_rows(labels_path()).query("label != ''")
+    words, phones = (
+        tier.drop(columns="tier").reset_index(drop=True)
+        for _, tier in rows.groupby("tier", sort=False)
+    )
     phones[["label", "stress"]] = phones["label"].str.extract(r"([A-Z]+)(\d)?")
     phones["stress"] = phones["stress"].astype("Int8")
     return Passage(read_recording(video_path(), preset="usc-84"), words, phones)
-
-
-def _intervals(grid: parselmouth.Data, *, tier: int) -> pd.DataFrame:
-    columns = {"start": "start time", "end": "end time", "label": "label"}
-    table = pd.DataFrame(
-        {name: call(grid, f"Get {what} of interval", tier, i + 1) for name, what in columns.items()}
-        for i in range(call(grid, "Get number of intervals", tier))
-    )
-    return table[table["label"] != ""].reset_index(drop=True)
