@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from vtlib.geometry import arc_length, points_at
 from vtlib.phantom.curves import SAMPLES, closed_spline, press, rotate
 from vtlib.phantom.pose import Pose
 from vtlib.phantom.speaker import Speaker
@@ -59,6 +60,7 @@ _JAW_PIVOT = np.array([95.0, -5.0])  # below the condyle, which slides forwards 
 _BODY_RADIUS = 23.0
 _BODY_ANGLES = np.radians([-14, 20, 55, 88, 120])
 _EPIGLOTTIS_BACKMOST = 75.5
+_HOLLOW_REACH_MM = 8.0
 
 
 @dataclass(frozen=True)
@@ -110,7 +112,17 @@ def build_shape(speaker: Speaker, pose: Pose) -> Shape:
     tongue = contours["tongue"][1:]  # its first point is the epiglottis's last
     for wall in (roof, contours["pharynx"], contours["lower_lip"], contours["epiglottis"]):
         press(tongue, wall, tongue_core)
+    if speaker.hollow_mm:
+        _hollow_out(tongue, speaker)
     return Shape(tuple(polygons), {name: contours[name] for name in CONTOURS}, inside[3:])
+
+
+def _hollow_out(tongue: np.ndarray, speaker: Speaker) -> None:
+    """Sink the surface in place, after contact, since the speaker does not make up for it."""
+    along = arc_length(tongue)
+    dip = np.exp(-0.5 * ((along - speaker.hollow_place * along[-1]) / _HOLLOW_REACH_MM) ** 2)
+    dx, dy = (points_at(tongue, along + 5) - points_at(tongue, along - 5)).T
+    tongue += (speaker.hollow_mm * dip / np.hypot(dx, dy))[:, None] * np.column_stack([dy, -dx])
 
 
 def _superior(pose: Pose) -> dict[str, np.ndarray]:

@@ -25,11 +25,12 @@ class Style(NamedTuple):
     vowel_range: float = 1.0
     mouth_opening: float = 1.0
     least_glottis: float = 0.0
+    effort: float = 1.0
 
 
 STYLES = {
     "normal": Style(),
-    "loud": Style(tempo=0.9, vowel_range=1.1, mouth_opening=1.35),
+    "loud": Style(tempo=0.9, vowel_range=1.1, mouth_opening=1.35, effort=2.5),
     "whisper": Style(tempo=0.92, vowel_range=0.95, mouth_opening=0.9, least_glottis=0.6),
     "fast": Style(tempo=1.45, vowel_range=0.85, mouth_opening=0.85),
     "slow": Style(tempo=0.6, vowel_range=1.08, mouth_opening=1.08),

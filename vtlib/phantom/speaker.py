@@ -43,6 +43,8 @@ class Speaker:
     vowel_range: float  # relative distance of the vowels from schwa
     jaw_range: float  # relative
     seed: int  # of the tissue, the place in the coil and the accent
+    hollow_mm: float = 0.0  # how much of the tongue's surface is missing, as after surgery
+    hollow_place: float = 0.5  # along the tongue's outline, from the epiglottis (0) forwards
 
     @classmethod
     def from_seed(cls, seed: int) -> "Speaker":
