@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 
 from vtlib import metrics
 from vtlib.schema import InputError, make_recording, make_regions
@@ -47,3 +48,12 @@ def test_copying_the_tracing_scores_as_an_independent_implementation_found(real_
         means.append(pd.concat(scores).mean())
     found = sum(means)[["dice_total", "dice_inferior", "dice_airway", "msd_total", "wall_error"]]
     assert list(found / 2) == pytest.approx([94.6, 87.6, 60.6, 1.94, 2.75], abs=0.05)
+
+
+def test_auc_is_the_mann_whitney_share_with_about_its_known_spread():
+    rng = np.random.default_rng(0)
+    higher, lower = rng.normal(size=60).round(1), rng.normal(size=90).round(1)
+    auc, low, high = metrics.auc_interval(higher, lower)
+    assert auc == pytest.approx(stats.mannwhitneyu(higher, lower).statistic / 5400)
+    assert high - low == pytest.approx(3.92 * np.sqrt(151 / (12 * 5400)), rel=0.1)
+    assert metrics.auc_interval([2, np.nan], [1, 1])[0] == 0.75

@@ -111,3 +111,14 @@ def _frame_scores(ours: np.ndarray, theirs: np.ndarray, pixel_mm: float) -> dict
     scores["dice_airway"] = dice(*(airway_mask(side > 0.5, pixel_mm) for side in (ours, theirs)))
     scores["wall_error"] = wall_error(outlines[0][:-1], outlines[1][:-1])
     return scores
+
+
+def auc_interval(higher: np.ndarray, lower: np.ndarray) -> tuple[float, float, float]:
+    """The area under the ROC curve and its 95% bootstrap interval. Ties and NaN count half."""
+    wins = (
+        np.nan_to_num(np.sign(np.subtract.outer(np.asarray(higher), np.asarray(lower)))) / 2 + 0.5
+    )
+    rng = np.random.default_rng(0)
+    rows, columns = (rng.multinomial(n, np.full(n, 1 / n), 2000) / n for n in wins.shape)
+    low, high = np.quantile((rows @ wins * columns).sum(axis=1), [0.025, 0.975])
+    return float(wins.mean()), float(low), float(high)

@@ -18,14 +18,14 @@ def wall_offsets(
     step = 0.25  # pixels
     for i in range(len(origins)):
         x, y = origins[i, 0] / pixel_mm, origins[i, 1] / pixel_mm
-        previous = _sample(wall, x, y)
+        previous = sample(wall, x, y)
         inside = previous > 0.5
         stride = -step if inside else step
         for k in range(1, int(reach_mm / pixel_mm / step) + 1):
             x, y = x + stride * towards[i, 0], y + stride * towards[i, 1]
             if not (-0.5 <= x <= width - 0.5 and -0.5 <= y <= height - 0.5):
                 break
-            level = _sample(wall, x, y)
+            level = sample(wall, x, y)
             if (level > 0.5) != inside:
                 offsets[i] = (k - (level - 0.5) / (level - previous)) * stride * pixel_mm
                 break
@@ -34,7 +34,7 @@ def wall_offsets(
 
 
 @numba.njit(cache=True, fastmath=True, inline="always")
-def _sample(image: np.ndarray, x: float, y: float) -> float:
+def sample(image: np.ndarray, x: float, y: float) -> float:
     height, width = image.shape
     x, y = min(max(x, 0.0), width - 1.0), min(max(y, 0.0), height - 1.0)
     column, row = min(int(x), width - 2), min(int(y), height - 2)

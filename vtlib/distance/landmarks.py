@@ -64,13 +64,17 @@ def find_anchor(roof: np.ndarray, posterior_outline: np.ndarray) -> float | None
     That point is on the hard palate in adults and children, and is set by two structures that do
     not move in speech. `roof` holds the outer ends of the gridlines, from the lips.
     """
-    # Above the palate, the posterior region follows the tracer's habit, not the pharynx.
-    wall = posterior_outline[posterior_outline[:, 0, 1] >= roof[:, 1].min()]
-    gap = distances_to(wall, roof)
+    gap = depths_of(roof, posterior_outline)
     first = int(np.argmax(gap < ANCHOR_MM))
     if first == 0:
         return None
     return float(first - (ANCHOR_MM - gap[first]) / (gap[first - 1] - gap[first]))
+
+
+def depths_of(roof: np.ndarray, posterior_outline: np.ndarray) -> np.ndarray:
+    """The distance from each point of the roof to the pharyngeal wall."""
+    # Above the palate, the posterior region follows the tracer's habit, not the pharynx.
+    return distances_to(posterior_outline[posterior_outline[:, 0, 1] >= roof[:, 1].min()], roof)
 
 
 def _neck_level(

@@ -1,0 +1,127 @@
+"""`constrictions`: degree, location and contact at six sites."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+import xarray as xr
+
+from vtlib.articulation import contact
+from vtlib.articulation.sites import find_sites
+from vtlib.distance import distance_function
+from vtlib.outlines import distances_to, outline_of
+from vtlib.schema import (
+    POSTERIOR,
+    RECORDING_DIMS,
+    REGION_DIMS,
+    SITES,
+    SUPERIOR,
+    InputError,
+    Quality,
+    pixel_size,
+    with_dims,
+)
+from vtlib.segmentation.frames import cleaned
+
+TOUCHING_MM, WIDE_MM = 0.5, 8.0  # between these, the image has a say
+NARROWEST_MM = 1.5  # lines within this of the narrowest are part of the constriction
+
+
+class Gap(NamedTuple):
+    """The narrowest lines across a site."""
+
+    width: float
+    station: float
+    middles: np.ndarray
+    across: np.ndarray
+
+
+def constrictions(
+    regions: xr.DataArray, recording: xr.DataArray | None, *, profile: xr.Dataset | None = None
+) -> xr.Dataset:
+    """The narrowest gap at the lips and at five sites behind them. See docs/constrictions.md.
+
+    Parameters
+    ----------
+    regions
+        ``(time, region, y, x)`` memberships, as from `vtlib.segment`.
+    recording
+        The frames of those regions, whose brightness tells contact from a narrow gap. Give None
+        only for exact outlines, which touch where the tissue does.
+    profile
+        ``vtlib.distance_function(regions, gridlines=True)``, to save computing it again.
+
+    Returns
+    -------
+    Dataset
+        On ``(time, site)``: ``constriction`` in mm, 0 at contact and NaN if unknown; ``closed``;
+        and ``location``, in mm along the tract behind the anchor on the hard palate.
+    """
+    regions = with_dims(regions, REGION_DIMS)
+    pixel_mm, count = pixel_size(regions), regions.sizes["time"]
+    images = None if recording is None else _images_of(regions, recording)
+    if profile is None or "gridline" not in profile:
+        profile = distance_function(regions, gridlines=True)
+    _check_same(regions, profile, ("time",), "profile")
+    corner = np.array([regions["x"].values[0], regions["y"].values[0]])
+    gridlines, widths = profile["gridline"].values - corner, profile["distance"].values
+    # Every site is placed from the lips.
+    placed = np.isfinite(widths[:, 0]) & (profile["quality"].values & Quality.LIPS_NOT_FOUND == 0)
+    degree, station = np.full((2, count, len(SITES)), np.nan, np.float32)
+    memberships = regions.values
+    for i in np.flatnonzero(placed):
+        for site, gap in _gaps(memberships[i], gridlines[i], widths[i], pixel_mm):
+            width = 0.0 if gap.width < TOUCHING_MM else gap.width
+            if images is not None and 0 < width < WIDE_MM:
+                fill = contact.fill_of(images[i], gap.middles, gap.across, pixel_mm)
+                width = contact.air_width(width, fill, site)
+            degree[i, SITES.index(site)], station[i, SITES.index(site)] = width, gap.station
+    dims, location = ("time", "site"), station - profile["anchor"].values[:, None]
+    return xr.Dataset(
+        {
+            "constriction": (dims, degree, {"long_name": "narrowest gap", "units": "mm"}),
+            "closed": (dims, degree == 0, {"long_name": "contact; false also where unknown"}),
+            "location": (dims, location, {"long_name": "station minus anchor", "units": "mm"}),
+        },
+        {"time": regions["time"].variable, "site": list(SITES)},
+    )
+
+
+def _images_of(regions: xr.DataArray, recording: xr.DataArray) -> np.ndarray:
+    recording = with_dims(recording, RECORDING_DIMS)
+    _check_same(regions, recording, RECORDING_DIMS, "recording")
+    return cleaned(recording.values)
+
+
+def _check_same(
+    regions: xr.DataArray, other: xr.DataArray | xr.Dataset, dims: tuple[str, ...], name: str
+) -> None:
+    for dim in dims:
+        if regions.sizes[dim] != other.sizes[dim] or not np.allclose(regions[dim], other[dim]):
+            raise InputError(f"The regions and the {name} differ in {dim}. Select both alike.")
+
+
+def _gaps(
+    regions: np.ndarray, gridline: np.ndarray, width: np.ndarray, pixel_mm: float
+) -> Iterator[tuple[str, Gap]]:
+    known = np.isfinite(width)
+    inner, outer, width = gridline[known, 0], gridline[known, 2], width[known]
+    superior, posterior = (outline_of(regions[r], pixel_mm) for r in (SUPERIOR, POSTERIOR))
+    sites = find_sites(outer, superior, posterior)
+    for site, stations in sites.stations.items():
+        if len(widths := width[stations]):
+            yield site, _narrowest(inner[stations], outer[stations], widths, stations.start)
+    if len(sites.velum):
+        wall = posterior[:, 0]
+        nearest = np.linalg.norm(sites.velum[:, None] - wall, axis=2).argmin(axis=1)
+        widths = distances_to(posterior, sites.velum)
+        yield "velopharyngeal", _narrowest(sites.velum, wall[nearest], widths, np.nan)
+
+
+def _narrowest(starts: np.ndarray, ends: np.ndarray, widths: np.ndarray, first: float) -> Gap:
+    least = float(widths.min())
+    near = np.flatnonzero(widths < least + NARROWEST_MM)
+    # A long constriction has no one narrowest line, so its place is a weighted middle.
+    weights = (least + NARROWEST_MM - widths[near]) ** 2
+    across = (ends[near] - starts[near]).astype(float) / 2
+    return Gap(least, first + weights @ near / weights.sum(), starts[near] + across, across)
