@@ -7,6 +7,8 @@ import lazy_loader
 # Read by type checkers and editors, and by the runner to find what a notebook depends on.
 if TYPE_CHECKING:
     from vtlib.analysis import analyse as analyse
+    from vtlib.analysis.visits import compare as compare
+    from vtlib.articulation import constrictions as constrictions
     from vtlib.distance import distance_function as distance_function
     from vtlib.io import read_recording as read_recording
     from vtlib.schema import InputError as InputError
@@ -17,6 +19,8 @@ __getattr__, __dir__, __all__ = lazy_loader.attach(
     __name__,
     submod_attrs={
         "analysis": ["analyse"],
+        "analysis.visits": ["compare"],
+        "articulation": ["constrictions"],
         "distance": ["distance_function"],
         "io": ["read_recording"],
         "schema": ["InputError"],

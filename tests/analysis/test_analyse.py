@@ -1,3 +1,4 @@
+import shutil
 import subprocess
 import sys
 
@@ -32,6 +33,7 @@ def test_the_file_holds_what_the_functions_give(folder, said):
     write_video("long.avi", frames, fps=23.18)
     assert run(f"long.avi --preset usc-68 {TRACED}").output == (
         "out/long.nc: 300 frames, 2 flagged\n"
+        "Tables: out/frames.csv, out/tokens.csv, out/dictionary.csv\n"
     )
     recording = vtlib.read_recording("long.avi", preset="usc-68")
     regions = vtlib.segment(recording, method="levelset", tracing="mask.png", traced_frame=0)
@@ -85,7 +87,7 @@ def test_a_bad_file_fails_alone(folder):
     (folder / "bad.avi").write_text("not a video")
     result = run(f"bad.avi talk.avi --preset usc-68 --traced-on talk.avi {TRACED}")
     assert result.exit_code == 1
-    assert [path.name for path in folder.glob("out/*")] == ["talk.nc"]
+    assert [path.name for path in folder.glob("out/*.nc")] == ["talk.nc"]
 
 
 def test_a_rerun_replaces_its_own_result_but_not_another_recordings(folder, said):
@@ -116,7 +118,7 @@ def test_a_file_that_the_user_added_to_is_kept(folder):
 def test_a_full_disk_gets_one_message_and_leaves_no_file(folder, said, room):
     write_video("talk.avi", np.resize(said.recording.values, (500, 68, 68)), fps=23.18)
     run(f"talk.avi --preset usc-68 {TRACED}")  # so that numba has nothing left to cache
-    (folder / "out/talk.nc").unlink()
+    shutil.rmtree("out")
     code = (
         f"import resource; resource.setrlimit(resource.RLIMIT_FSIZE, ({room}, {room}));"
         "from vtlib.cli import app; app()"

@@ -1,4 +1,4 @@
-"""`analyse`: one recording, streamed through segmentation and the distance function."""
+"""`analyse`: one recording, streamed through segmentation and the measurements."""
 
 import hashlib
 from collections.abc import Iterable, Iterator
@@ -10,6 +10,9 @@ import numpy as np
 import xarray as xr
 from tqdm.auto import tqdm
 
+from vtlib.analysis import tidy
+from vtlib.analysis.labelling import TOKEN_VARIABLES, find_tokens, token_variables
+from vtlib.articulation import constrictions
 from vtlib.distance import distance_function
 from vtlib.io import open_recording
 from vtlib.io.netcdf import open_results, write_results
@@ -22,10 +25,13 @@ from vtlib.schema import (
     pixel_size,
     with_dims,
 )
-from vtlib.segmentation.pipeline import checked_setup, segment_chunks
+from vtlib.segmentation.pipeline import Setup, checked_setup, segment_chunks
 from vtlib.segmentation.tracing import RecordingSource, TracingSource
 
-VARIABLES = {"regions", "distance", "interpolated", "anchor", "length", "quality"}
+VARIABLES = {
+    *("regions", "distance", "interpolated", "anchor", "length", "quality"),
+    *("constriction", "closed", "location", *TOKEN_VARIABLES),
+}
 
 
 def analyse(
@@ -40,6 +46,11 @@ def analyse(
     traced_on: RecordingSource | None = None,
     traced_frame: int | None = None,
     weights: str | Path | None = None,
+    labels: str | Path | None = None,
+    phone_tier: str | None = None,
+    word_tier: str | None = None,
+    tables: bool = True,
+    profiles: bool = False,
     progress: bool = True,
 ) -> xr.Dataset:
     """Segment a recording and measure its airway, with one row of ``time`` for every frame.
@@ -55,11 +66,18 @@ def analyse(
         As in `vtlib.read_recording`, for a file.
     method, tracing, traced_on, traced_frame, weights
         As in `vtlib.segment`.
+    labels, phone_tier, word_tier
+        A label file, as in `vtlib.io.read_tokens`. By default it is the one beside the video with
+        the same stem. With none, tokens are cut from the video's sound.
+    tables, profiles
+        Whether to put this recording's rows into ``frames.csv`` and ``tokens.csv`` in `out`, and
+        also into ``profiles.csv``.
 
     Returns
     -------
     Dataset
-        ``regions``, as from `vtlib.segment`, and the variables of `vtlib.distance_function`.
+        ``regions``, as from `vtlib.segment`, the variables of `vtlib.distance_function` and
+        `vtlib.constrictions`, and the tokens.
     """
     if not isinstance(recording, str | Path):
         if (pixel_mm, fps, preset) != (None, None, None):
@@ -69,11 +87,13 @@ def analyse(
         known = {k: v for k, v in recording.attrs.items() if isinstance(v, str | float)}
         attrs: dict[str, Any] = {"source": "recording", **known, "pixel_mm": pixel_size(recording)}
         attrs["source_sha256"] = _digest(recording.values)
+        video, duration = None, float(recording["time"][-1])
     else:
         file = open_recording(recording, pixel_mm=pixel_mm, fps=fps, preset=preset)
         count, shape = file.header.frames, file.header.shape
         chunks = file.chunks(chunk_length(shape))
         attrs = {**file.attrs, "source_sha256": _file_digest(file.path)}
+        video, duration = file.path, count / attrs["fps"]
     setup = checked_setup(
         recording,
         shape,
@@ -94,16 +114,23 @@ def analyse(
             "traced_on": attrs["source"] if traced_on is None else _name(traced_on),
             "traced_frame": traced_frame or 0,
         }
+    tokens, attrs["tokens"] = find_tokens(video, labels, duration, phone_tier, word_tier)
+    if profiles and (out is None or not tables):
+        raise InputError("profiles.csv is one of the tables, so it needs `out` and `tables`.")
     path = None if out is None else result_path(attrs["source"], out)
     if path is not None:
         _refuse_to_replace_another(path, attrs)
+        if tables:
+            tidy.refuse_foreign_tables(path.parent, profiles=profiles)
     # `disable=None` leaves the bar out of logs and pipes.
     hidden = None if progress else True
     with tqdm(total=count, desc=attrs["source"], unit="frame", disable=hidden, leave=False) as bar:
-        measured = _measure(segment_chunks(chunks, setup), attrs, bar)
+        measured = _measure(chunks, setup, token_variables(tokens).assign_attrs(attrs), bar)
         if path is None:
-            return xr.concat(list(measured), "time")
+            return xr.concat(list(measured), "time", "minimal", "minimal", "override")
         write_results(path, measured)
+    if tables:
+        tidy.write_tables([path], profiles=profiles)
     return open_results(path)
 
 
@@ -112,11 +139,13 @@ def result_path(recording: str | Path, out: str | Path) -> Path:
 
 
 def _measure(
-    chunks: Iterable[xr.DataArray], attrs: dict[str, Any], bar: tqdm
+    chunks: Iterable[xr.DataArray], setup: Setup, timeless: xr.Dataset, bar: tqdm
 ) -> Iterator[xr.Dataset]:
-    for regions in chunks:
-        profiles = distance_function(regions)
-        yield profiles.assign(regions=regions.drop_vars("quality")).assign_attrs(attrs)
+    for frames, regions in segment_chunks(chunks, setup):
+        profile = distance_function(regions, gridlines=True)
+        narrowest = constrictions(regions, frames, profile=profile)
+        profile = profile.drop_vars(["gridline", "end", "axis"])
+        yield timeless.assign({**profile, **narrowest, "regions": regions.drop_vars("quality")})
         bar.update(len(regions))
 
 

@@ -2,7 +2,7 @@
 
 import typer
 
-from vtlib.cli import analyse, compendium, train
+from vtlib.cli import analyse, compare, compendium, train
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
@@ -13,6 +13,7 @@ def main() -> None:
 
 
 app.command()(analyse.analyse)
+app.command()(compare.compare)
 app.command()(train.train)
 app.command()(compendium.data)
 app.command()(compendium.reproduce)

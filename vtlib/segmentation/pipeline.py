@@ -86,7 +86,7 @@ def segment(
     )
     parts = []
     with tqdm(total=len(recording), unit="frame", disable=not progress) as bar:
-        for part in segment_chunks(chunks_of(recording), setup):
+        for _, part in segment_chunks(chunks_of(recording), setup):
             parts.append(part)
             bar.update(len(part))
     return xr.concat(parts, "time")
@@ -138,8 +138,10 @@ def checked_setup(
     return Setup(method, loaded, weights)
 
 
-def segment_chunks(chunks: Iterable[xr.DataArray], setup: Setup) -> Iterator[xr.DataArray]:
-    """The regions of each chunk of one recording. The first with a head sets the method up."""
+def segment_chunks(
+    chunks: Iterable[xr.DataArray], setup: Setup
+) -> Iterator[tuple[xr.DataArray, xr.DataArray]]:
+    """Each chunk of one recording with its regions. The first with a head sets the method up."""
     segmenter, name = None, "The recording"
     refusals: list[InputError] = []
     for chunk in chunks:
@@ -158,9 +160,8 @@ def segment_chunks(chunks: Iterable[xr.DataArray], setup: Setup) -> Iterator[xr.
                         break
             if shown.any() and segmenter is not None:
                 regions[shown], quality[shown] = segmenter(frames[shown])
-        yield make_regions(regions, like=chunk).assign_coords(
-            quality=("time", quality, quality_attrs())
-        )
+        flags = ("time", quality, quality_attrs())
+        yield chunk, make_regions(regions, like=chunk).assign_coords(quality=flags)
     if segmenter is None:
         reason = refusals[-1] if refusals else "Found no vocal tract, only blank frames or noise."
         raise InputError(f"{name}: {reason}")

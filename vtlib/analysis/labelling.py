@@ -1,0 +1,82 @@
+"""A recording's tokens: where they come from, and how its result holds them."""
+
+import logging
+from pathlib import Path
+
+import pandas as pd
+import xarray as xr
+
+from vtlib.io.recording import printable_name
+from vtlib.io.sound import sound_in
+from vtlib.io.tokens import read_tokens
+from vtlib.schema import InputError, make_tokens
+
+logger = logging.getLogger(__name__)
+
+TOKEN_VARIABLES = ("token_start", "token_end", "token_phone", "token_word")
+LABEL_SUFFIXES = (".TextGrid", ".textgrid", ".trans", ".csv")
+
+
+def find_tokens(
+    video: Path | None,
+    labels: str | Path | None,
+    duration: float,
+    phone_tier: str | None,
+    word_tier: str | None,
+) -> tuple[pd.DataFrame, str]:
+    """The tokens and their source: `labels`, else a label file beside the video, else its sound."""
+    insisted = (labels, phone_tier, word_tier) != (None, None, None)
+    path = Path(labels) if labels is not None else _beside(video, LABEL_SUFFIXES)
+    if path is None and insisted:
+        raise InputError("A tier is named, but there is no label file. Give it with --labels.")
+    if path is not None:
+        try:
+            tokens = read_tokens(path, phone_tier=phone_tier, word_tier=word_tier)
+            if ((tokens["start"] + tokens["end"]) / 2).median() > duration + 1:
+                raise InputError(
+                    f"Most labels of {path} come after the recording's end at {duration:.1f} s. "
+                    "Check that they are its own and in seconds, and check the frame rate."
+                )
+            return tokens, printable_name(path)
+        except InputError as error:
+            # Nobody said that this file holds labels, so it must not stop the measurements.
+            if insisted:
+                raise
+            logger.warning("Going on without labels. %s", error)
+    return _tokens_from_sound(_beside(video, (".wav", ".WAV")) or video)
+
+
+def token_variables(tokens: pd.DataFrame) -> xr.Dataset:
+    if not len(tokens):
+        return xr.Dataset()
+    times = {
+        f"token_{c}": ("token", tokens[c].to_numpy(), {"units": "s"}) for c in ("start", "end")
+    }
+    labels = {f"token_{c}": ("token", tokens[c].to_numpy(object)) for c in ("phone", "word")}
+    return xr.Dataset({**times, **labels})
+
+
+def tokens_of(result: xr.Dataset) -> pd.DataFrame:
+    """The tokens in a result of `vtlib.analyse`."""
+    if "token_start" not in result:
+        return make_tokens()
+    start, end, phone, word = (result[name].values for name in TOKEN_VARIABLES)
+    return make_tokens(start, end, phone=phone, word=word)
+
+
+def _tokens_from_sound(path: Path | None) -> tuple[pd.DataFrame, str]:
+    try:
+        sound = None if path is None else sound_in(path)
+    except InputError as error:
+        logger.warning("Going on without tokens. %s", error)
+        sound = None
+    if path is None or sound is None:
+        return make_tokens(), "none"
+    from vtlib.articulation.bursts import tokens_in  # slow to import
+
+    return tokens_in(sound), f"the sound of {printable_name(path)}"
+
+
+def _beside(video: Path | None, suffixes: tuple[str, ...]) -> Path | None:
+    paths = () if video is None else (video.with_suffix(suffix) for suffix in suffixes)
+    return next((path for path in paths if path.is_file()), None)
