@@ -15,7 +15,7 @@ def noise(rng, count, stations=60):
 def test_one_station_gets_students_interval():
     rng = np.random.default_rng(0)
     widths, after = rng.normal(8, 1, (50, 1)).repeat(2, axis=1), np.arange(50) >= 20
-    found = find_changes(widths, after, shared_error=False).iloc[0]
+    found = find_changes(widths, after, shared_error=0).iloc[0]
     expected = stats.ttest_ind(widths[after, 0], widths[~after, 0]).confidence_interval()
     assert (found.low_mm, found.high_mm) == pytest.approx(expected, abs=0.04)
 
@@ -25,7 +25,7 @@ def test_false_alarms_are_held_over_all_stations(counts, monkeypatch):
     monkeypatch.setattr(changes, "RESAMPLES", 200)
     rng, after = np.random.default_rng(1), np.repeat([False, True], counts)
     alarms = sum(
-        find_changes(noise(rng, len(after)), after, shared_error=False).changed.any()
+        find_changes(noise(rng, len(after)), after, shared_error=0).changed.any()
         for _ in range(100)
     )
     assert alarms <= stats.binom.ppf(0.99, 100, 0.05)

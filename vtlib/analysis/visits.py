@@ -12,7 +12,7 @@ import xarray as xr
 
 from vtlib.analysis.labelling import tokens_of
 from vtlib.articulation.alignment import align, widths_on
-from vtlib.articulation.changes import changed_stretches, find_changes, matched
+from vtlib.articulation.changes import EPIGLOTTIS_FACTOR, changed_stretches, find_changes, matched
 from vtlib.articulation.space import mean_shape, token_means
 from vtlib.io.netcdf import open_results
 from vtlib.schema import InputError, make_tokens
@@ -119,7 +119,8 @@ def compare_aligned(
             f"A visit is too short to tell a change from noise. Give each {LEAST_UNITS} "
             f"recordings or {LEAST_UNITS * STRETCH_SECONDS:.0f} s of speech, or label them."
         )
-    stations = find_changes(widths, is_after, groups, shared_error=shared_error)
+    allowance = np.where(reference["site"] == "epiglottal", EPIGLOTTIS_FACTOR, 1) * shared_error
+    stations = find_changes(widths, is_after, groups, shared_error=allowance)
     stations.index = pd.Index(reference["station"].values, name="station_mm")
     stations.insert(0, "site", reference["site"].values)
     visits = pd.DataFrame(map(_summary, (before, after)), ["before", "after"]).assign(units=counts)

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 import pandas as pd
-from scipy.ndimage import gaussian_filter1d, label, maximum_filter1d
+from scipy.ndimage import gaussian_filter1d, maximum_filter1d
 
 from vtlib.schema import InputError
 
@@ -16,6 +16,8 @@ LEAST_SHUFFLES = 70  # as of four units against four; with fewer, no change can 
 # among the pixels, and the gridlines' place along the tract. Both are SDs of a difference in mm.
 WALL_ERROR_MM, PLACE_ERROR_MM = 0.3, 0.6
 SHARED_OVER_STATIONS = 3.0
+EPIGLOTTIS_FACTOR = 2.5  # it is thinner than a pixel, so its outline comes and goes
+MAX_BREAK_STATIONS = 10  # within one change, as where gridlines pass the velum's tip
 
 
 def find_changes(
@@ -23,7 +25,7 @@ def find_changes(
     after: np.ndarray,
     groups: np.ndarray | None = None,
     *,
-    shared_error: bool = True,
+    shared_error: float | np.ndarray = 1.0,
     seed: int = 0,
 ) -> pd.DataFrame:
     """The mean change at each station, with intervals that hold for all stations at once.
@@ -38,7 +40,7 @@ def find_changes(
         Each unit's phone. Only like is compared with like, and a phone that is missing from one
         visit is left out.
     shared_error
-        Allow for the error that a visit's units share.
+        How many times the usual error that a visit's units share to allow, at each station.
 
     Returns
     -------
@@ -67,7 +69,7 @@ def find_changes(
     change = visit @ centred / weight
     before = table.mean().to_numpy() - after.mean() * change
     slope = maximum_filter1d(abs(np.gradient(before + change / 2)) * measured, 5)
-    shared = np.hypot(WALL_ERROR_MM, PLACE_ERROR_MM * slope) if shared_error else 1e-6 + 0 * slope
+    shared = shared_error * np.hypot(WALL_ERROR_MM, PLACE_ERROR_MM * slope) + 1e-6
 
     def spread(difference: np.ndarray) -> np.ndarray:
         squares = np.maximum((centred**2).sum(axis=0) - weight * difference**2, 0)
@@ -103,9 +105,9 @@ def changed_stretches(stations: pd.DataFrame) -> pd.DataFrame:
     """
     rows = []
     for sign in (1, -1):
-        runs, count = label(stations["changed"] & (sign * stations["change_mm"] > 0))
-        for number in range(1, count + 1):
-            run = stations[runs == number]
+        found = np.flatnonzero(stations["changed"] & (sign * stations["change_mm"] > 0))
+        runs = np.cumsum(np.diff(found, prepend=0) > MAX_BREAK_STATIONS)
+        for _, run in stations.iloc[found].groupby(runs):
             peak, evidence = (
                 run["change_mm"].abs().idxmax(),
                 run["change_mm"] / run["detectable_mm"],

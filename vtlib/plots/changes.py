@@ -22,6 +22,8 @@ def change_figure(stations: pd.DataFrame, reference: xr.Dataset) -> Figure:
     widths.set(ylabel="mean width (mm)", ylim=(0, None), xlim=(x[0], x[-1]))
     widths.legend(fontsize=7, ncols=2, frameon=False, loc="lower right")
     name_anatomy(widths, x.to_series().groupby(stations["site"]).mean(), label="")
+    # The band is very wide at the cleft behind the lower lip, and would flatten the rest.
+    reach = 1.4 * max(stations["change_mm"].abs().max(), 2.5 * stations["detectable_mm"].median())
     change.axhline(0, color="0.4", linewidth=0.8)
     change.fill_between(x, stations["low_mm"], stations["high_mm"], color="0.85", label="95% band")
     change.plot(x, stations["change_mm"], color="black", linewidth=1)
@@ -30,7 +32,7 @@ def change_figure(stations: pd.DataFrame, reference: xr.Dataset) -> Figure:
             stations["changed"] & (sign * stations["change_mm"] > 0)
         )
         change.plot(x, shown, ".-", color=colour, label=name)
-    change.set(xlabel="mm from the lips", ylabel="after − before (mm)", ymargin=0.25)
+    change.set(xlabel="mm from the lips", ylabel="after − before (mm)", ylim=(-reach, reach))
     change.legend(fontsize=7, ncols=3, frameon=False, loc="lower right")
     return figure
 
