@@ -74,9 +74,20 @@ def test_without_labels_whole_recordings_are_compared(visits):
     found = vtlib.compare(visits[0], same)
     assert (found.matched_by, found.unit) == ("whole recordings", "stretches")
     assert found.changes.empty and "Labels were not used" in found.cautions[0]
-    assert vtlib.compare([before] * 4, [same] * 4).unit == "recordings"
+    quarters = [[v.isel(time=slice(k, None, 4)) for k in range(4)] for v in (before, same)]
+    assert vtlib.compare(*quarters).unit == "recordings"
+    with pytest.raises(vtlib.InputError, match="twice"):
+        vtlib.compare([before] * 4, same)
     with pytest.raises(vtlib.InputError, match="too short"):
         vtlib.compare(before, same.isel(time=slice(20)))
+
+
+def test_what_was_not_compared_is_said(visits):
+    before, same, _ = visits
+    cropped = same.isel(y=slice(44)).assign(quality=same.quality + 8)
+    assert "epiglottal" in vtlib.compare(before, cropped).cautions[0]
+    relabelled = same.assign(token_phone=same.token_phone.where(same.token < 12, "?"))
+    assert "only one visit has their label: ?" in vtlib.compare(before, relabelled).cautions[0]
 
 
 def test_unlike_visits_are_refused(visits):

@@ -12,11 +12,13 @@ def noise(rng, count, stations=60):
     return 3 * gaussian_filter1d(rng.standard_normal((count, stations)), 3, mode="wrap")
 
 
-def test_one_station_gets_students_interval():
+def test_one_station_gets_welchs_interval():
     rng = np.random.default_rng(0)
     widths, after = rng.normal(8, 1, (50, 1)).repeat(2, axis=1), np.arange(50) >= 20
     found = find_changes(widths, after, shared_error=0).iloc[0]
-    expected = stats.ttest_ind(widths[after, 0], widths[~after, 0]).confidence_interval()
+    expected = stats.ttest_ind(
+        widths[after, 0], widths[~after, 0], equal_var=False
+    ).confidence_interval()
     assert (found.low_mm, found.high_mm) == pytest.approx(expected, abs=0.04)
 
 
@@ -28,6 +30,14 @@ def test_false_alarms_are_held_over_all_stations(counts, monkeypatch):
         find_changes(noise(rng, len(after)), after, shared_error=0).changed.any()
         for _ in range(100)
     )
+    assert alarms <= stats.binom.ppf(0.99, 100, 0.05)
+
+
+def test_a_small_and_more_variable_visit_is_no_change(monkeypatch):
+    monkeypatch.setattr(changes, "RESAMPLES", 200)
+    rng, after = np.random.default_rng(3), np.arange(50) >= 40
+    spread = np.where(after, 6, 3)[:, None]
+    alarms = sum(find_changes(spread * noise(rng, 50), after).changed.any() for _ in range(100))
     assert alarms <= stats.binom.ppf(0.99, 100, 0.05)
 
 

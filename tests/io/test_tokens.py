@@ -28,6 +28,8 @@ def rows(path, text=None, **options):
         "Visit 1, start of therapy,,\n\n" + CLEAN + ",,,\n\n",
         CLEAN.replace("start,end,phone", "Start (s),END_TIME, Phone "),
         CLEAN.replace("61.25", "01:01.25").replace("62.5", "0:01:02.500"),
+        CLEAN.replace("phone", "label"),
+        CLEAN.replace(",NA", ",").replace(",null", ",") + "0.5,61.25,,NA\n62,62.5,,null\n",
         CLEAN.replace("0.75", '"0,75"'),
         "\n".join(CLEAN.splitlines()[i] for i in (0, 4, 2, 3, 1)),
         "tmin,tier,text,tmax\n0.5,words,NA,61.25\n62,words,null,62.5\n"

@@ -24,6 +24,8 @@ def write_page(
 ) -> Path:
     """Write ``comparison.html`` and ``comparison.csv`` in the folder `out`. Returns the page."""
     page = Path(out).expanduser() / "comparison.html"
+    if page.parent.is_file():
+        raise InputError(f"--out must be a folder, and {page.parent} is a file.")
     table = page.with_suffix(".csv")
     digest = hashlib.sha256(str(list(comparison.visits["sha256"])).encode()).hexdigest()
     signature = f'<meta name="recordings" content="{digest}">'

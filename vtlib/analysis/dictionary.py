@@ -43,7 +43,7 @@ _TABLES = {
             "end_s": "when it ends",
             "frames": "how many frames it has; 0 outside the recording",
             "flagged_frames": "how many of them have a quality flag",
-            "quality": "the sum of every flag that one of them has",
+            "quality": "the sum of every flag that one of them has; empty with no frames",
             "flags": "the names of those flags",
             "place": "of lips, alveolar, palatal and velar, the site with the strongest gesture",
         },

@@ -43,7 +43,7 @@ def find_tokens(
             if insisted:
                 raise
             logger.warning("Going on without labels. %s", error)
-    return _tokens_from_sound(_beside(video, (".wav", ".WAV")) or video)
+    return _tokens_from_sound(_beside(video, (".wav", ".WAV")) or video, duration)
 
 
 def token_variables(tokens: pd.DataFrame) -> xr.Dataset:
@@ -64,7 +64,7 @@ def tokens_of(result: xr.Dataset) -> pd.DataFrame:
     return make_tokens(start, end, phone=phone, word=word)
 
 
-def _tokens_from_sound(path: Path | None) -> tuple[pd.DataFrame, str]:
+def _tokens_from_sound(path: Path | None, duration: float) -> tuple[pd.DataFrame, str]:
     try:
         sound = None if path is None else sound_in(path)
     except InputError as error:
@@ -74,6 +74,9 @@ def _tokens_from_sound(path: Path | None) -> tuple[pd.DataFrame, str]:
         return make_tokens(), "none"
     from vtlib.articulation.bursts import tokens_in  # slow to import
 
+    if abs((heard := float(sound["time"][-1])) - duration) > 1 + 0.02 * duration:
+        message = "The sound of %s lasts %.1f s and the frames %.1f s. Check the frame rate."
+        logger.warning(message, path, heard, duration)
     return tokens_in(sound), f"the sound of {printable_name(path)}"
 
 

@@ -1,5 +1,6 @@
 """The CSV tables beside the ``.nc`` files. A folder's recordings share each table."""
 
+import codecs
 import csv
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -24,7 +25,11 @@ def write_tables(results: Sequence[Path], *, profiles: bool = False) -> list[Pat
     A ``profiles.csv`` that is already there is updated too, so that it never goes stale.
     """
     folder, results = results[0].parent, list(dict.fromkeys(results))
-    names = {name.encode() for name in as_text(pd.Series([path.stem for path in results]))}
+    stems = [path.stem for path in results]
+    # A spreadsheet that saves the table again turns 001 into 1.
+    numbers = [str(int(stem)) for stem in stems if stem.isdecimal()]
+    stems += [number for number in numbers if not (folder / f"{number}.nc").exists()]
+    names = {name.encode() for name in as_text(pd.Series(stems))}
     # Jobs on a cluster may share one folder.
     with FileLock(folder / ".tables.lock"):
         refuse_foreign_tables(folder, profiles=profiles)
@@ -47,7 +52,7 @@ def refuse_foreign_tables(folder: Path, *, profiles: bool) -> None:
     for table in [*_tables(folder, profiles), "dictionary"]:
         if (path := folder / f"{table}.csv").exists() and not _is_ours(path):
             raise InputError(
-                f"{path} exists, and its columns are not those that vtlib writes. "
+                f"{path} exists, and its header is not the one that vtlib writes. "
                 "Rename it, or choose another --out."
             )
 
@@ -65,7 +70,9 @@ def _header(table: str) -> bytes:
 
 def _is_ours(path: Path) -> bool:
     with path.open("rb") as file:
-        return file.readline(10_000).rstrip() == _header(path.stem)
+        # As Excel or R saves it again, too.
+        line = file.readline(10_000).removeprefix(codecs.BOM_UTF8).replace(b'"', b"")
+        return line.rstrip() == _header(path.stem)
 
 
 def _other_rows(path: Path, names: set[bytes]) -> Iterator[bytes]:

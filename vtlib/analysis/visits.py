@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -11,18 +10,16 @@ import pandas as pd
 import xarray as xr
 
 from vtlib.analysis.labelling import tokens_of
+from vtlib.analysis.visit_inputs import Visit, open_visits
 from vtlib.articulation.alignment import align, widths_on
 from vtlib.articulation.changes import EPIGLOTTIS_FACTOR, changed_stretches, find_changes, matched
-from vtlib.articulation.space import mean_shape, token_means
-from vtlib.io.netcdf import open_results
+from vtlib.articulation.space import mean_shape, token_means, usable
 from vtlib.schema import InputError, make_tokens
-
-Result = str | Path | xr.Dataset
-Visit = Result | Sequence[Result]
 
 LEAST_UNITS = 4
 STRETCH_SECONDS = 0.75
-GOOD_MISFIT_MM = 1.5
+GOOD_MISFIT_MM = 1.0
+MUCH_LEFT_OUT = 0.25
 
 
 class Aligned(NamedTuple):
@@ -54,7 +51,7 @@ class Comparison:
     @property
     def verdict(self) -> str:
         if self.changes.empty:
-            return "Every difference is within measurement noise."
+            return "Every measured difference is within measurement noise."
         return " ".join(
             f"The airway is {abs(row.change_mm):.1f} mm "
             f"{'wider' if row.change_mm > 0 else 'narrower'} at {station:.0f} mm from the lips "
@@ -68,8 +65,7 @@ def compare(before: Visit, after: Visit) -> Comparison:
 
     A visit is a result of `vtlib.analyse`, its ``.nc`` file, a list of those, or their folder.
     """
-    first, second = _results(before), _results(after)
-    _refuse_unlike_methods([*first, *second])
+    first, second = open_visits(before, after)
     reference, recordings = on_common_gridlines([*first, *second])
     return compare_aligned(reference, recordings[: len(first)], recordings[len(first) :])
 
@@ -78,10 +74,10 @@ def on_common_gridlines(results: Sequence[xr.Dataset]) -> tuple[xr.Dataset, list
     """The first result's mean shape, and every result measured on its gridlines."""
     reference, recordings = None, []
     for result in results:
-        sound = result["quality"].values == 0
+        sound = usable(result)
         try:
             if not sound.any():
-                raise InputError("Every frame is flagged.")
+                raise InputError("Every frame is flagged: frames.csv says why.")
             shape = mean_shape(result["regions"].isel(time=sound))
             reference = shape if reference is None else reference
             alignment = align(reference, shape)
@@ -124,53 +120,11 @@ def compare_aligned(
     stations.index = pd.Index(reference["station"].values, name="station_mm")
     stations.insert(0, "site", reference["site"].values)
     visits = pd.DataFrame(map(_summary, (before, after)), ["before", "after"]).assign(units=counts)
-    changes, cautions = changed_stretches(stations), _cautions(before, after, tier)
+    changes = changed_stretches(stations)
+    cautions = _cautions(before, after, tier) + _omissions(stations, visits, groups, used)
     return Comparison(
         stations, changes, tier or "whole recordings", unit, visits, cautions, reference
     )
-
-
-def _results(visit: Visit) -> list[xr.Dataset]:
-    if isinstance(visit, xr.Dataset):
-        if "regions" not in visit or "quality" not in visit:
-            name = visit.encoding.get("source", "The dataset")
-            raise InputError(f"{name} is not a result of `vtlib analyse`.")
-        return [visit]
-    if not isinstance(visit, str | Path):
-        if not len(visit):
-            raise InputError("A visit has no recordings.")
-        return [result for each in visit for result in _results(each)]
-    path = Path(visit).expanduser()
-    if not path.exists():
-        raise InputError(f"{path} does not exist.")
-    # macOS leaves a hidden "._" twin of each file on shared drives.
-    files = sorted(path.glob("[!.]*.nc")) if path.is_dir() else [path] * (path.suffix == ".nc")
-    if not files:
-        raise InputError(f"{path} holds no .nc result. Run `vtlib analyse` on each visit first.")
-    return [result for file in files for result in _results(_opened(file))]
-
-
-def _opened(path: Path) -> xr.Dataset:
-    try:
-        return open_results(path)
-    except OSError as error:
-        raise InputError(
-            f"{path} is damaged. Run `vtlib analyse` on its recording again."
-        ) from error
-
-
-def _refuse_unlike_methods(results: Sequence[xr.Dataset]) -> None:
-    """Methods differ by a millimetre or more, which would pass for a change in the speaker."""
-    for what, settings in (
-        ("methods", [r.attrs.get("method") for r in results]),
-        ("weights", [r.attrs.get("weights_sha256") for r in results]),
-        ("use of a tracing", ["tracing" in r.attrs for r in results]),
-    ):
-        if len(set(settings)) > 1:
-            raise InputError(
-                f"The recordings were segmented with different {what}, which would look like a "
-                "change. Run `vtlib analyse` on both visits with the same version and options."
-            )
 
 
 def _has(recording: Aligned, tier: str) -> bool:
@@ -184,7 +138,6 @@ def _units(recording: Aligned, unit: str, tier: str | None) -> tuple[np.ndarray,
         tokens = recording.tokens[recording.tokens[tier] != ""]
         # An aligner's stress digits would split a vowel's few tokens further.
         labels = [re.sub(r"^([A-Z]{2})[012]$", r"\1", text) for text in tokens[tier]]
-        labels = [text.casefold() if tier == "word" else text for text in labels]
     else:
         count = max(round(np.ptp(time) / STRETCH_SECONDS), 1) if unit == "stretches" else 1
         edges = np.linspace(time[0], time[-1] + 1e-6, count + 1)
@@ -207,11 +160,34 @@ def _cautions(before: Sequence[Aligned], after: Sequence[Aligned], tier: str | N
     if (misfit := max(r.misfit_mm for r in recordings)) > GOOD_MISFIT_MM:
         cautions.append(
             f"After alignment, the palates and pharyngeal walls still differ by {misfit:.1f} mm. "
-            "Check that this is one speaker, in the same posture, with the right pixel size."
+            "Check the speaker, the posture and the pixel size."
         )
     if not tier and any(_has(r, "phone") or _has(r, "word") for r in recordings):
         cautions.append("Labels were not used, because not every recording has the same kind.")
     for name, attribute in (("pixel size", "pixel_mm"), ("tracing", "tracing_sha256")):
         if len({r.attrs.get(attribute) for r in recordings}) > 1:
             cautions.append(f"The recordings differ in their {name}, which can look like a change.")
+    return cautions
+
+
+def _omissions(
+    stations: pd.DataFrame, visits: pd.DataFrame, labels: np.ndarray, used: np.ndarray
+) -> list[str]:
+    """What was not compared, and so cannot be said to be within the noise."""
+    cautions = []
+    unmeasured = stations["change_mm"].isna().groupby(stations["site"], sort=False).mean()
+    if len(sites := unmeasured.index[unmeasured > MUCH_LEFT_OUT]):
+        cautions.append(
+            f"Not compared in full, since out of view at one visit: {', '.join(sites)}."
+        )
+    for name, share in (visits["flagged"] / visits["frames"]).items():
+        if share > MUCH_LEFT_OUT:
+            cautions.append(f"{share:.0%} of the frames {name} are flagged, and were left out.")
+    unmatched = ~np.isin(labels, labels[used])
+    if unmatched.mean() > MUCH_LEFT_OUT:
+        examples = ", ".join(np.unique(labels[unmatched])[:8])
+        cautions.append(
+            f"{unmatched.mean():.0%} of the tokens were left out, since only one visit has their "
+            f"label: {examples}."
+        )
     return cautions

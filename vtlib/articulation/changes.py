@@ -65,15 +65,18 @@ def find_changes(
     table = table.fillna(0)
     centred = (table - table.groupby(group).transform("mean")).to_numpy()
     visit = after - (later / sizes)[group]
-    weight, freedom = visit @ visit, len(group) - len(sizes) - 1
+    weight = visit @ visit
     change = visit @ centred / weight
     before = table.mean().to_numpy() - after.mean() * change
     slope = maximum_filter1d(abs(np.gradient(before + change / 2)) * measured, 5)
     shared = shared_error * np.hypot(WALL_ERROR_MM, PLACE_ERROR_MM * slope) + 1e-6
 
-    def spread(difference: np.ndarray) -> np.ndarray:
-        squares = np.maximum((centred**2).sum(axis=0) - weight * difference**2, 0)
-        return np.sqrt(squares / (freedom * weight) + shared**2)
+    def spread(visits: np.ndarray, difference: np.ndarray) -> np.ndarray:
+        """A sandwich (HC2) error, since a patient may be more variable at one visit."""
+        shares = visits**2 / (1 - 1 / sizes[group] - visits**2 / weight)
+        squares = shares @ centred**2 - 2 * difference * ((shares * visits) @ centred)
+        squares += difference**2 * (shares * visits**2).sum(axis=-1, keepdims=True)
+        return np.sqrt(np.maximum(squares, 0) / weight**2 + shared**2)
 
     # What chance would give: the visits' labels shuffled within each phone, and a shared error.
     rng = np.random.default_rng(seed)
@@ -82,10 +85,10 @@ def find_changes(
     shuffled[:, np.argsort(group, kind="stable")] = visit[order]
     chance = shuffled @ centred / weight
     drift = gaussian_filter1d(rng.standard_normal(chance.shape), SHARED_OVER_STATIONS, mode="wrap")
-    scores = abs(chance + shared * drift / drift.std()) / spread(chance)
+    scores = abs(chance + shared * drift / drift.std()) / spread(shuffled, chance)
     critical = np.quantile(scores[:, measured].max(axis=1, initial=0), CONFIDENCE)
 
-    half = critical * spread(change)
+    half = critical * spread(visit, change)
     columns = {"before_mm": before, "after_mm": before + change, "change_mm": change}
     columns |= {"low_mm": change - half, "high_mm": change + half, "detectable_mm": half}
     result = pd.DataFrame({name: np.where(measured, c, np.nan) for name, c in columns.items()})

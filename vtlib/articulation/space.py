@@ -8,17 +8,22 @@ from vtlib.articulation.sites import find_sites
 from vtlib.articulation.tables import frames_of
 from vtlib.distance import distance_function
 from vtlib.outlines import outline_of
-from vtlib.schema import POSTERIOR, SUPERIOR, InputError, pixel_size
+from vtlib.schema import POSTERIOR, SUPERIOR, InputError, Quality, pixel_size
 
 PLACES_MM = np.arange(-80.0, 151.0)
 SHAPE_FRAMES = 256
+
+
+def usable(profile: xr.Dataset) -> np.ndarray:
+    """The frames whose widths can be trusted. A larynx out of view spoils none of them."""
+    return profile["quality"].values | Quality.LARYNX_NOT_FOUND == Quality.LARYNX_NOT_FOUND
 
 
 def anchored(profile: xr.Dataset) -> xr.DataArray:
     """``(time, place)`` widths, where ``place`` is station minus anchor. Flagged frames are NaN."""
     widths = np.full((profile.sizes["time"], len(PLACES_MM)), np.nan, np.float32)
     station, distance, anchor = (profile[n].values for n in ("station", "distance", "anchor"))
-    for i in np.flatnonzero((profile["quality"].values == 0) & np.isfinite(anchor)):
+    for i in np.flatnonzero(usable(profile) & np.isfinite(anchor)):
         widths[i] = np.interp(PLACES_MM + anchor[i], station, distance[i], np.nan, np.nan)
     return xr.DataArray(widths, {"time": profile["time"], "place": PLACES_MM}, name="width")
 

@@ -62,7 +62,9 @@ def token_table(measures: xr.Dataset, tokens: pd.DataFrame) -> pd.DataFrame:
         "end_s": tokens["end"].to_numpy(),
         "frames": [span.stop - span.start for span in spans],
         "flagged_frames": [np.count_nonzero(quality[span]) for span in spans],
-        "quality": flags,
+        "quality": pd.arrays.IntegerArray(
+            flags, np.array([s.start == s.stop for s in spans], bool)
+        ),
         "flags": _flag_names(flags),
         "place": "",
     }

@@ -3,7 +3,6 @@
 import re
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from vtlib.io import spreadsheet
@@ -43,12 +42,19 @@ def read_tokens(
         raise InputError(f"{path} is over {MAX_MB} MB, which is too large for a label file.")
     rows = textgrid_rows(path) if path.suffix.lower() == ".textgrid" else _table_rows(path)
     if "tier" in rows and "label" in rows:
-        rows = _joined_tiers(path, rows, {"phone": phone_tier, "word": word_tier})
-    elif "label" in rows and "word" not in rows:
-        rows = rows.rename(columns={"label": "word"})
+        rows = _chosen_tiers(path, rows, {"phone": phone_tier, "word": word_tier})
+    elif phone_tier or word_tier:
+        raise InputError(f"{path} has no tiers to choose from. Name its columns phone and word.")
+    elif free := [name for name in ("word", "phone") if name not in rows]:
+        rows = rows.rename(columns={"label": free[0]})
     labels = {name: _spoken(rows[name]) for name in TIERS if name in rows}
     tokens = make_tokens(rows["start"], rows["end"], **labels)
-    for finest in labels:
+    # A phone whose row has no word takes the word that holds its middle.
+    words = tokens[(tokens["phone"] == "") & (tokens["word"] != "")]
+    around = labels_at(words, "word", (tokens["start"] + tokens["end"]).to_numpy() / 2)
+    lacking = (tokens["phone"] != "") & (tokens["word"] == "")
+    tokens["word"] = tokens["word"].mask(lacking, pd.Series(around, dtype="str"))
+    for finest in TIERS:
         if (spoken := tokens[finest] != "").any():
             return tokens[spoken].reset_index(drop=True)
     raise InputError(f"{path} labels no phone and no word.")
@@ -97,8 +103,8 @@ def textgrid_rows(path: Path) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["tier", "start", "end", "label"])
 
 
-def _joined_tiers(path: Path, rows: pd.DataFrame, given: dict[str, str | None]) -> pd.DataFrame:
-    """The rows of the phone tier, each with its word; or those of the word tier."""
+def _chosen_tiers(path: Path, rows: pd.DataFrame, given: dict[str, str | None]) -> pd.DataFrame:
+    """The rows of the phone and word tiers, with their labels in columns of those names."""
     names = list(rows["tier"].unique())
     advice = (
         f"Its interval tiers are: {', '.join(names) or 'none'}. "
@@ -118,12 +124,8 @@ def _joined_tiers(path: Path, rows: pd.DataFrame, given: dict[str, str | None]) 
         chosen = {"word": names[0]}
     if not chosen:
         raise InputError(f"{path} has no tier named phones or words. {advice}")
-    tiers = {kind: rows[rows["tier"] == name] for kind, name in chosen.items()}
-    tiers = {k: make_tokens(t["start"], t["end"], **{k: t["label"]}) for k, t in tiers.items()}
-    if len(tiers) == 1 or not (_spoken(tiers["phone"]["phone"]) != "").any():
-        return tiers.get("word", tiers.get("phone"))
-    middles = np.mean(tiers["phone"][["start", "end"]].to_numpy(), axis=1)
-    return tiers["phone"].assign(word=labels_at(tiers["word"], "word", middles))
+    labels = {kind: rows["label"].where(rows["tier"] == name, "") for kind, name in chosen.items()}
+    return rows.assign(**labels)
 
 
 def _kind_of(tier: str) -> str | None:
