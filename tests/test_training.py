@@ -33,3 +33,26 @@ def test_a_resumed_run_ends_like_an_unbroken_one(tmp_path, monkeypatch):
     model, loss, calls = regression()
     assert training.fit(model, loss, **options, checkpoint=tmp_path / "c.pt") == expected
     assert len(calls) == 20
+
+
+@pytest.mark.parametrize("optimiser", ["adam", "adadelta"])
+def test_the_publications_optimisers_descend(optimiser):
+    model, loss, _ = regression()
+    rate = {"adam": 0.1, "adadelta": 50}[optimiser]
+    losses = training.fit(model, loss, steps=300, learning_rate=rate, optimiser=optimiser).training
+    assert losses[-1] < losses[0] / 10
+
+
+def test_early_stopping_goes_back_to_the_best_check():
+    model, loss, calls = regression()
+    scripted, biases = iter([3, 1, 2, 2, 2, 0]), []
+
+    def check():
+        biases.append(model.bias.item())
+        return next(scripted)
+
+    validation = training.Validation(check, every=5, patience=3)
+    history = training.fit(model, loss, steps=100, learning_rate=0.1, validation=validation)
+    assert history.validation == [3, 1, 2, 2, 2]
+    assert len(calls) == len(history.training) == 25
+    assert model.bias.item() == biases[1] != biases[-1]

@@ -10,7 +10,7 @@ from torch.nn import functional
 from vtlib.segmentation.network import augment, model
 from vtlib.segmentation.network.augment import FRAME, MEAN, TRACED, Dice
 from vtlib.segmentation.network.examples import Clip, Examples
-from vtlib.training import best_device, fit
+from vtlib.training import best_device, fit, reduced_precision
 
 TRACED_SHARE = 0.5
 RETRACED_SHARE = 0.35
@@ -44,7 +44,7 @@ def train_networks(
             seed=seed,
             checkpoint=checkpoints and checkpoints / f"{name}.pt",
             progress=progress,
-        )
+        ).training
         for name, (loss, count) in jobs.items()
     }
     return networks, losses
@@ -80,7 +80,7 @@ def outliner_batch(examples: Examples, dice: Dice) -> tuple[Tensor, Tensor, Tens
 
 def outliner_loss(outliner: model.Outliner, examples: Examples, dice: Dice) -> Tensor:
     frames, context, target, weight = outliner_batch(examples, dice)
-    with _reduced_precision(dice.device):
+    with reduced_precision(dice.device):
         logits = outliner.logits(frames, context)
     return 10 * functional.binary_cross_entropy_with_logits(logits.float(), target, weight)
 
@@ -116,7 +116,7 @@ def locator_batch(examples: Examples, dice: Dice) -> tuple[Tensor, Tensor, Tenso
 
 def locator_loss(locator: model.Locator, examples: Examples, dice: Dice) -> Tensor:
     images, places, near = locator_batch(examples, dice)
-    with _reduced_precision(dice.device):
+    with reduced_precision(dice.device):
         votes = locator.votes(images).float()
     misplaced = (votes[:, 1:] - places / model.LOCATOR_UNIT_MM).abs() * near
     found = functional.binary_cross_entropy_with_logits(votes[:, :1], near)
@@ -127,7 +127,3 @@ def _nearness_to_airway(regions: Tensor) -> Tensor:
     """1 where the inferior region and the other two are both within about 15 mm, else 0."""
     inner, outer = regions[:, :, 1:2], regions[:, :, ::2].amax(dim=2, keepdim=True)
     return (augment.blurred(inner, 7).minimum(augment.blurred(outer, 7)) * 15).clamp(max=1)
-
-
-def _reduced_precision(device: torch.device) -> torch.autocast:
-    return torch.autocast(device.type, torch.bfloat16, enabled=device.type == "cuda")
