@@ -76,3 +76,9 @@ def test_the_real_sound_holds_its_eighteen_tokens(real_data):
     found, marked = tokens_in(read_sound(real_data.vcv.video_path())), real_data.vcv.load().tokens
     assert len(found) == 18
     assert ((found.start < marked.closure) & (marked.closure < found.end)).all()
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_long_closure_is_no_gesture():
+    time = np.arange(200) / 50
+    assert gestures_of(np.where(abs(time - 2) < 1, 0.0, 8.0), time).empty

@@ -27,7 +27,7 @@ class Rule(NamedTuple):
 TONGUE = Rule(shut=0.75, slack_mm=4.0)
 RULES = {
     "lips": Rule(shut=0.55, slack_mm=5.0),  # closed lips keep a dark seam
-    "velopharyngeal": Rule(shut=0.75, slack_mm=3.0),
+    "velopharyngeal": Rule(shut=0.75, slack_mm=5.0),
 }
 
 

@@ -47,7 +47,9 @@ def gestures_of(width: np.ndarray, time: np.ndarray, *, opening: bool = False) -
         gap = gaussian_filter1d(width.astype(float), SMOOTHING_SECONDS / step, mode="nearest")
         trace = -gap if opening else gap
         velocity = np.gradient(trace, step)
-        dips, found = find_peaks(-trace, prominence=LEAST_MM, wlen=max(LONGEST_SECONDS / step, 3))
+        window = max(LONGEST_SECONDS / step, 4)
+        held = 1, window - 3  # a closure that fills the window is no gesture, and scipy would warn
+        dips, found = find_peaks(-trace, prominence=LEAST_MM, wlen=window, plateau_size=held)
         bases = zip(found["left_bases"], found["right_bases"], strict=True)
         for dip, depth, (left, right) in zip(dips, found["prominences"], bases, strict=True):
             first = dip - _turn(trace[left : dip + 1][::-1], depth)
