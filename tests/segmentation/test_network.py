@@ -13,7 +13,7 @@ from vtlib.outlines import distances_to, outline_of
 from vtlib.schema import Quality, make_recording, pixel_size
 from vtlib.segmentation.network import augment, model, objectives
 from vtlib.segmentation.network.examples import Examples
-from vtlib.segmentation.network.weights import HELD_OUT, weights_without
+from vtlib.segmentation.network.weights import HELD_OUT, weights_file, weights_without
 
 
 def wall_error(regions, truth):
@@ -103,14 +103,15 @@ def test_a_wrong_pixel_size_is_refused(said, factor):
 
 
 def test_it_outlines_the_real_speakers_that_it_never_saw(real_data):
-    for speaker in HELD_OUT["default"]:
-        said = real_data.timit_masks.load(speaker, 399)
-        regions = vtlib.segment(said.recording)
-        assert wall_error(regions[::10], said.regions[::10]) < 2
+    for speaker in timit_masks.SPEAKERS:
+        said = real_data.timit_masks.load(speaker, 399).isel(time=slice(None, None, 5))
+        regions = vtlib.segment(said.recording, weights=weights_without(speaker))
+        assert wall_error(regions, said.regions) < 0.8 * pixel_size(said)
 
 
 def test_every_real_speaker_is_left_out_of_some_weights():
     assert all(s in HELD_OUT[weights_without(s).stem] for s in timit_masks.SPEAKERS)
+    assert sum(weights_file(name).stat().st_size for name in HELD_OUT) < 5e6
 
 
 @pytest.fixture(scope="module")

@@ -59,7 +59,7 @@ class Outliner(UNet):
     """The three regions' logits in the window."""
 
     def __init__(self) -> None:
-        super().__init__(6, 12, (24, 48, 64, 96))
+        super().__init__(6, 12, (24, 40, 64, 96))
 
     def logits(self, frames: torch.Tensor, context: torch.Tensor) -> torch.Tensor:
         """`context` is the recording's mean, the traced frame, and its three memberships.
