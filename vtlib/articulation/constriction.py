@@ -23,7 +23,7 @@ from vtlib.schema import (
 )
 from vtlib.segmentation.frames import cleaned
 
-TOUCHING_MM, WIDE_MM = 0.5, 8.0  # between these, the image has a say
+TOUCHING_MM, WIDE_MM = 0.5, 10.0  # between these, the image has a say
 NARROWEST_MM = 1.5  # lines within this of the narrowest are part of the constriction
 
 

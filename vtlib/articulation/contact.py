@@ -13,21 +13,20 @@ import numpy as np
 from vtlib.distance.gridlines import sample
 
 TISSUE_MM = 7
-AIR = 0.3  # a gap this dark, relative to the tissue beside it, is too wide to judge
-BLUR_MM = 2.4
+AIR = 0.3  # a gap this dark, relative to the tissue beside it, is all air
 
 
 class Rule(NamedTuple):
     shut: float
     """The fill at which a gap is shut."""
     slack_mm: float
-    """The most by which outlines overstate a gap."""
+    """The widest gap that outlines leave at contact."""
 
 
 TONGUE = Rule(shut=0.75, slack_mm=4.0)
 RULES = {
-    "lips": Rule(shut=0.55, slack_mm=5.0),  # closed lips keep a dark seam
-    "velopharyngeal": Rule(shut=0.75, slack_mm=5.0),
+    "lips": Rule(shut=0.47, slack_mm=5.0),  # closed lips keep a dark seam
+    "velopharyngeal": Rule(shut=0.85, slack_mm=5.0),
 }
 
 
@@ -52,9 +51,7 @@ def fill_of(image: np.ndarray, middles: np.ndarray, across: np.ndarray, pixel_mm
 
 def air_width(gap_mm: float, fill: float, site: str) -> float:
     """How much of a gap between outlines is air: 0 at contact, and never more than the gap."""
-    if fill <= AIR:
-        return gap_mm
     rule = RULES.get(site, TONGUE)
-    # A blurred slit darkens towards the level of air as it widens.
-    slit_mm = 0.0 if fill >= rule.shut else BLUR_MM * math.log((1 - AIR) / (fill - AIR))
-    return min(gap_mm, max(slit_mm, gap_mm - rule.slack_mm))
+    air = min(max((rule.shut - fill) / (rule.shut - AIR), 0), 1)
+    # Noise makes a wide gap in dim tissue look filled, so the image's say fades as it widens.
+    return min(gap_mm, max(air * gap_mm, 2 * (gap_mm - rule.slack_mm)))
