@@ -10,6 +10,7 @@ from typing import Any
 from vtlib.compendium import files, notebook_files
 from vtlib.compendium.dependencies import files_used, imported_modules
 from vtlib.compendium.layout import PROVENANCE
+from vtlib.corpora import cifar10
 from vtlib.corpora.registry import CORPORA
 from vtlib.corpora.store import present
 
@@ -23,11 +24,12 @@ def inputs(notebook: Path, parameters: dict[str, Any]) -> dict[str, Any]:
         for cell in notebook_files.read_source(notebook).cells
     ]
     used = files_used(imported_modules(notebook_files.python_code(notebook)))
+    pretraining = [cifar10.NAME] if "vtlib/corpora/cifar10.py" in used and cifar10.present() else []
     return {
         "the notebook's cells": files.digest(json.dumps(cells)),
         "the parameters": parameters,
         # The loaders test each file against the registry, which is among the files used.
-        CORPORA_INPUT: [name for name in CORPORA if present(name)],
+        CORPORA_INPUT: [name for name in CORPORA if present(name)] + pretraining,
         **{name: files.digest(path.read_bytes()) for name, path in used.items()},
     }
 

@@ -27,6 +27,8 @@ def reproduce(
     ran = []
     for notebook in compendium.notebooks(names):
         changed = run_changes(run, notebook, parameters[notebook.stem])
+        if changed == [] and parameters[notebook.stem].get("manifest"):
+            changed = ["perhaps the files of its manifest"]  # its tasks are cached by content
         if changed == []:
             say(f"{notebook.stem}: up to date")
             continue

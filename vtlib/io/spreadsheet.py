@@ -23,12 +23,16 @@ def read_text(path: Path) -> str:
 
 
 def read_table(
-    path: Path, columns: Mapping[str, Sequence[str]], *, required: Sequence[str]
+    path: Path,
+    columns: Mapping[str, Sequence[str]],
+    *,
+    required: Sequence[str],
+    strict: bool = False,
 ) -> pd.DataFrame:
     """The cells of the `columns` that are present, as text, indexed by their line in the file.
 
     `columns` gives the headings that each may have. The header is the first row with the
-    `required` ones, which also settles the delimiter.
+    `required` ones, which also settles the delimiter. If `strict`, any other column is an error.
     """
     known = {heading: name for name, headings in columns.items() for heading in headings}
     lines = io.StringIO(read_text(path)).readlines()
@@ -37,6 +41,12 @@ def read_table(
             header = next(csv.reader([line[:10_000]], delimiter=delimiter, skipinitialspace=True))
             names = [known.get(re.sub(r"[\W_]+", " ", h.lower()).strip(), "") for h in header]
             if set(required) <= set(names):
+                unknown = [h for h, n in zip(header, names, strict=True) if h.strip() and not n]
+                if strict and unknown:
+                    raise InputError(
+                        f"{path} has the unknown column {unknown[0]!r}. Rename or remove it. "
+                        f"The columns are: {', '.join(columns)}."
+                    )
                 return cells_of(path, lines[number + 1 :], names, delimiter, first_line=number + 2)
     wanted = " and ".join(required)
     raise InputError(f"{path} has no header row with the columns {wanted}. Add or rename them.")

@@ -1,0 +1,1 @@
+"""Naming the phoneme in an image: the thesis's network, and our own classifier."""

@@ -1,0 +1,88 @@
+"""Manifests: tables with a row for each of a user's files."""
+
+import re
+import unicodedata
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from vtlib.io import spreadsheet
+from vtlib.schema import InputError
+
+MAX_MB = 20
+MAX_LISTED = 20
+_NUMBER = re.compile(r"(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?", re.IGNORECASE)
+
+Row = dict[str, Any]
+
+
+def read_manifest(
+    path: str | Path, columns: Mapping[str, type], *, required: Sequence[str]
+) -> list[Row]:
+    """The rows, with their ``line``. An empty cell is None, and all problems are told at once.
+
+    `columns` gives each one's type: `str`, `float`, or `Path`, which is relative to the
+    manifest. A column ``notes`` is allowed, and ignored. The first required column may not repeat.
+    """
+    path = Path(path).expanduser()
+    if not path.is_file():
+        raise InputError(f"The manifest {path} does not exist.")
+    if path.stat().st_size > MAX_MB * 1e6:
+        raise InputError(f"{path} is over {MAX_MB} MB, which is too large for a manifest.")
+    headings = {name: [name.replace("_", " ")] for name in (*columns, "notes")}
+    table = spreadsheet.read_table(path, headings, required=required, strict=True)
+    rows, problems = [], []
+    first_lines: dict[object, int] = {}
+    for line, cells in table.iterrows():
+        row: Row = {"line": line}
+        for name, kind in columns.items():
+            try:
+                row[name] = _value(cells.get(name, ""), kind, path.parent)
+                if row[name] is None and name in required:
+                    raise InputError("is empty")
+            except InputError as error:
+                problems.append(f"line {line}: {name} {error}.")
+        key = row.get(required[0])
+        if key is not None and first_lines.setdefault(key, line) != line:
+            problems.append(f"line {line}: {required[0]} repeats that of line {first_lines[key]}.")
+        rows.append(row)
+    refuse(path, [*problems, *_spelt_twice(rows, "speaker")])
+    if not rows:
+        raise InputError(f"{path} has a header, but no rows.")
+    return rows
+
+
+def refuse(path: str | Path, problems: Sequence[str]) -> None:
+    """Raise one error for all of a manifest's `problems`, if it has any."""
+    if problems:
+        more = [f"and {len(problems) - MAX_LISTED} more."] if len(problems) > MAX_LISTED else []
+        raise InputError("\n  ".join([f"{path} cannot be used:", *problems[:MAX_LISTED], *more]))
+
+
+def _value(cell: str, kind: type, folder: Path) -> Any:
+    if not cell:
+        return None
+    if kind is float:
+        if not _NUMBER.fullmatch(cell):
+            raise InputError(f"is {cell[:40]!r}, which is not a positive number")
+        return float(cell.replace(",", "."))
+    if kind is Path:
+        # macOS stores accents apart from their letters, and Windows has its own separator.
+        spellings = cell, *(unicodedata.normalize(form, cell) for form in ("NFC", "NFD"))
+        files = (folder / Path(text.replace("\\", "/")).expanduser() for text in spellings)
+        if (file := next((file for file in files if file.exists()), None)) is None:
+            raise InputError(f"{cell} does not exist, counting from {folder}")
+        return file.resolve()
+    return unicodedata.normalize("NFC", cell)
+
+
+def _spelt_twice(rows: list[Row], column: str) -> list[str]:
+    """One person under two spellings would be on both sides of a split."""
+    spellings: dict[str, set[str]] = {}
+    for name in filter(None, (row.get(column) for row in rows)):
+        spellings.setdefault(re.sub(r"\s|(?<!\d)0+(?=\d)", "", name.casefold()), set()).add(name)
+    return [
+        f"the {column}s {' and '.join(sorted(names))} look like one. Spell each in one way."
+        for names in spellings.values()
+        if len(names) > 1
+    ]
