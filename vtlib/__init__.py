@@ -7,6 +7,8 @@ import lazy_loader
 # Read by type checkers and editors, and by the runner to find what a notebook depends on.
 if TYPE_CHECKING:
     from vtlib.analysis import analyse as analyse
+    from vtlib.analysis.contouring import detect_contours as detect_contours
+    from vtlib.analysis.phonemes import PhonemeClassifier as PhonemeClassifier
     from vtlib.analysis.visits import compare as compare
     from vtlib.articulation import constrictions as constrictions
     from vtlib.distance import distance_function as distance_function
@@ -19,6 +21,8 @@ __getattr__, __dir__, __all__ = lazy_loader.attach(
     __name__,
     submod_attrs={
         "analysis": ["analyse"],
+        "analysis.contouring": ["detect_contours"],
+        "analysis.phonemes": ["PhonemeClassifier"],
         "analysis.visits": ["compare"],
         "articulation": ["constrictions"],
         "distance": ["distance_function"],

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable, Iterator
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -30,7 +31,7 @@ from vtlib.segmentation.tracing import RecordingSource, TracingSource
 
 VARIABLES = {
     *("regions", "distance", "interpolated", "anchor", "length", "quality"),
-    *("constriction", "closed", "location", *TOKEN_VARIABLES),
+    *("constriction", "closed", "location", "contours", *TOKEN_VARIABLES),
 }
 
 
@@ -49,6 +50,7 @@ def analyse(
     labels: str | Path | None = None,
     phone_tier: str | None = None,
     word_tier: str | None = None,
+    contours: bool = False,
     tables: bool = True,
     profiles: bool = False,
     progress: bool = True,
@@ -69,6 +71,8 @@ def analyse(
     labels, phone_tier, word_tier
         A label file, as in `vtlib.io.read_tokens`. By default it is the one beside the video with
         the same stem. With none, tokens are cut from the video's sound.
+    contours
+        Whether to add those of `vtlib.detect_contours`, and ``<stem>_contours.mp4`` to `out`.
     tables, profiles
         Whether to put this recording's rows into ``frames.csv`` and ``tokens.csv`` in `out`, and
         also into ``profiles.csv``.
@@ -83,7 +87,8 @@ def analyse(
         if (pixel_mm, fps, preset) != (None, None, None):
             raise InputError("An array carries its own pixel size and frame rate: give neither.")
         recording = with_dims(recording, RECORDING_DIMS)
-        count, shape, chunks = len(recording), recording.shape[1:], chunks_of(recording)
+        count, shape = len(recording), recording.shape[1:]
+        chunks = partial(chunks_of, recording)
         known = {k: v for k, v in recording.attrs.items() if isinstance(v, str | float)}
         attrs: dict[str, Any] = {"source": "recording", **known, "pixel_mm": pixel_size(recording)}
         attrs["source_sha256"] = _digest(recording.values)
@@ -91,7 +96,7 @@ def analyse(
     else:
         file = open_recording(recording, pixel_mm=pixel_mm, fps=fps, preset=preset)
         count, shape = file.header.frames, file.header.shape
-        chunks = file.chunks(chunk_length(shape))
+        chunks = partial(file.chunks, chunk_length(shape))
         attrs = {**file.attrs, "source_sha256": _file_digest(file.path)}
         video, duration = file.path, count / attrs["fps"]
     setup = checked_setup(
@@ -120,31 +125,49 @@ def analyse(
     path = None if out is None else result_path(attrs["source"], out)
     if path is not None:
         _refuse_to_replace_another(path, attrs)
+        if contours and overlay_path(path).exists() and not path.exists():
+            raise InputError(f"{overlay_path(path)} exists. Choose another --out, or delete it.")
         if tables:
             tidy.refuse_foreign_tables(path.parent, profiles=profiles)
     # `disable=None` leaves the bar out of logs and pipes.
     hidden = None if progress else True
     with tqdm(total=count, desc=attrs["source"], unit="frame", disable=hidden, leave=False) as bar:
-        measured = _measure(chunks, setup, token_variables(tokens).assign_attrs(attrs), bar)
+        timeless = token_variables(tokens).assign_attrs(attrs)
+        measured = _measure(chunks(), setup, timeless, bar, contours)
         if path is None:
             return xr.concat(list(measured), "time", "minimal", "minimal", "override")
         write_results(path, measured)
     if tables:
         tidy.write_tables([path], profiles=profiles)
-    return open_results(path)
+    result = open_results(path)
+    if contours:
+        from vtlib.plots.contours import write_overlay
+
+        times = result["time"].values
+        fps = 1 / float(times[1] - times[0]) if count > 1 else 1
+        write_overlay(overlay_path(path), chunks(), result["contours"], fps)
+    return result
 
 
 def result_path(recording: str | Path, out: str | Path) -> Path:
     return Path(out).expanduser() / f"{Path(printable_name(recording)).stem}.nc"
 
 
+def overlay_path(result: Path) -> Path:
+    return result.with_name(f"{result.stem}_contours.mp4")
+
+
 def _measure(
-    chunks: Iterable[xr.DataArray], setup: Setup, timeless: xr.Dataset, bar: tqdm
+    chunks: Iterable[xr.DataArray], setup: Setup, timeless: xr.Dataset, bar: tqdm, contours: bool
 ) -> Iterator[xr.Dataset]:
     for frames, regions in segment_chunks(chunks, setup):
         profile = distance_function(regions, gridlines=True)
         narrowest = constrictions(regions, frames, profile=profile)
         profile = profile.drop_vars(["gridline", "end", "axis"])
+        if contours:
+            from vtlib.contours.naming import name_outlines  # slow to import
+
+            profile["contours"] = name_outlines(regions)
         yield timeless.assign({**profile, **narrowest, "regions": regions.drop_vars("quality")})
         bar.update(len(regions))
 

@@ -39,6 +39,9 @@ def analyse(
     ] = None,
     phone_tier: Annotated[str | None, Option(metavar="NAME", help="The tier of phones.")] = None,
     word_tier: Annotated[str | None, Option(metavar="NAME", help="The tier of words.")] = None,
+    contours: Annotated[
+        bool, Option("--contours", help="Also find 12 named contours, and make a video of them.")
+    ] = False,
     profiles: Annotated[
         bool, Option("--profiles", help="Also write every width to profiles.csv.")
     ] = False,
@@ -77,6 +80,7 @@ def analyse(
                 labels=labels,
                 phone_tier=phone_tier,
                 word_tier=word_tier,
+                contours=contours,
                 tables=False,  # written once, below
             ) as result:
                 flagged = int((result["quality"] != 0).sum())

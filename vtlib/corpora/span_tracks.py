@@ -7,17 +7,12 @@ import scipy.io
 import xarray as xr
 
 from vtlib.corpora.store import checked_file
+from vtlib.io.tracks import SEGMENTS, track_in_pixels
 from vtlib.schema import PRESETS, make_recording
 
 NAME = "span-tracks"
 # The files state no scale, so that of the other 84 px recordings from USC is presumed.
 PRESET = PRESETS["usc-84"]
-# The sections of each segment, in order. None is an image border.
-SEGMENTS = (
-    ("epiglottis", "tongue", "incisor", "lower_lip", "jaw", "trachea"),
-    ("pharynx", None, None, None),
-    ("palate", "velum", "nasal_cavity", "nose", "upper_lip"),
-)
 
 
 class Template(NamedTuple):
@@ -29,29 +24,15 @@ class Template(NamedTuple):
 
 def load() -> xr.DataArray:
     """The track as (time, point, axis). The coordinate `contour` names each point's articulator."""
-    file = checked_file(NAME, "functions/tract_variables/cs_aba_track.mat")
-    frames = scipy.io.loadmat(file, simplify_cells=True)["trackdata"]
-    segments = [frame["contours"]["segment"][: len(SEGMENTS)] for frame in frames]
-    points = np.array([np.concatenate([segment["v"] for segment in frame]) for frame in segments])
-    names = [
-        sections[section - 1]
-        for sections, segment in zip(SEGMENTS, segments[0], strict=True)
-        for section in segment["i"]
-    ]
-    time = (np.array([frame["frameNo"] for frame in frames]) - 1) / PRESET.fps
-    track = xr.DataArray(
-        _to_mm(points * [1, -1]),  # a track's y points up
-        {"time": ("time", time, {"units": "s"}), "contour": ("point", names), "axis": ["x", "y"]},
-        ("time", "point", "axis"),
-        name="points",
-        attrs={"units": "mm"},
-    )
-    return track.isel(point=[name is not None for name in names])
+    track = track_in_pixels(checked_file(NAME, "functions/tract_variables/cs_aba_track.mat"))
+    time = ("time", track["frame"].values / PRESET.fps, {"units": "s"})
+    track = track.copy(data=_to_mm(track.values)).rename(frame="time")
+    return track.assign_coords(time=time).assign_attrs(units="mm")
 
 
 def templates() -> list[Template]:
     file = checked_file(NAME, "demo_files/template_struct.mat")
-    names = [name for sections in SEGMENTS for name in sections]
+    names = [*SEGMENTS[0], *SEGMENTS[1], None, None, None, *SEGMENTS[2]]  # None is a border
     found = []
     for entry in scipy.io.loadmat(file, simplify_cells=True)["template_struct"]:
         frame = np.rint(entry["template"]["MRI"] * 255).astype(np.uint8)
