@@ -1,12 +1,12 @@
 """The phantom's sound: pulses and noise, filtered by the tube of each moment's shape."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import xarray as xr
 
 from vtlib.phantom.acoustics import SECTIONS, Tube, responses, tube_of
-from vtlib.phantom.anatomy import build_shape
+from vtlib.phantom.anatomy import Shape, build_shape
 from vtlib.phantom.motion import STYLES, plan_utterance
 from vtlib.phantom.phones import REST
 from vtlib.phantom.pose import Pose
@@ -25,10 +25,12 @@ def speak(
     style: str = "normal",
     seed: int = 0,
     durations: Sequence[float] | None = None,
+    shape_of: Callable[[Speaker, Pose], Shape] = build_shape,
 ) -> xr.DataArray:
     """The sound, at 16 kHz, of what `simulate` shows when it has the same arguments.
 
-    The phones set only when the speaker breathes out. All else comes from the motion.
+    The phones set only when the speaker breathes out. All else comes from the motion, which
+    another `shape_of` can alter.
     """
     utterance = plan_utterance(speaker, phones, style=style, durations=durations, seed=seed)
     count = round(utterance.boundaries[-1] * RATE_HZ)
@@ -43,7 +45,7 @@ def speak(
     articulation = utterance.articulation_at(times).tolist()
     for step in np.flatnonzero(utterance.phones_at(times) != REST):
         pose = Pose(*articulation[step])
-        tube = tube_of(build_shape(speaker, pose))
+        tube = tube_of(shape_of(speaker, pose))
         voice, breath, frication = _sources(tube, pose.glottis)
         voiced, fricative = responses(tube, hertz)
         pulse, hiss = (

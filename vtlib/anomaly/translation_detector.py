@@ -1,0 +1,137 @@
+"""The detector of Liu et al.: a one-class SVM on the errors of translators."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+import xarray as xr
+
+from vtlib import splits
+from vtlib.anomaly import audio, novelty, translator
+from vtlib.anomaly.cohort import Case, grid_of, motion_on
+from vtlib.anomaly.translator import Translator
+from vtlib.io.arrays import load_arrays, save_arrays
+from vtlib.schema import InputError
+
+KIND = "translation detector"
+MIN_SPEAKERS = 3  # of each phrase
+
+
+@dataclass(frozen=True)
+class TranslationDetector:
+    """See docs/anomaly.md."""
+
+    translators: list[Translator]
+    """One for each fold."""
+    errors: np.ndarray
+    """Of each healthy recording, by the translator that did not train on its speaker."""
+    phrases: np.ndarray
+    grid: str
+    shape: tuple[int, ...]
+
+    @classmethod
+    def fit(
+        cls,
+        healthy: Sequence[Case],
+        *,
+        kind: str = "transformer",
+        folds: int = 4,
+        epochs: float = 200,
+        map: Callable[..., Iterable[Any]] = map,
+    ) -> "TranslationDetector":
+        """Train a translator for each fold of speakers. `map` may run them in parallel."""
+        phrases, speakers = (
+            np.array([getattr(c, n) for c in healthy]) for n in ("phrase", "speaker")
+        )
+        for case in healthy:
+            _samples(case)
+            if len(set(speakers[phrases == case.phrase])) < MIN_SPEAKERS:
+                raise InputError(
+                    f"The phrase {case.phrase!r} needs {MIN_SPEAKERS} healthy speakers."
+                )
+        grid, shape = (lambda motion: (grid_of(motion), motion.shape))(healthy[0].read_motion())
+        split = splits.by_speaker(speakers, folds)
+        job = partial(_train_fold, list(healthy), grid=grid, shape=shape, kind=kind, epochs=epochs)
+        translators, parts = zip(*map(job, split), strict=True)
+        errors = np.concatenate(parts)[np.argsort(np.concatenate([fold.test for fold in split]))]
+        return cls(list(translators), errors, phrases, grid, shape)
+
+    def errors_for(self, case: Case) -> np.ndarray:
+        """``(translator, error)``, as from `novelty.errors_of`."""
+        return _errors(self.translators, case, self.grid)
+
+    def novelty_of(self, errors: np.ndarray, phrase: str, kept: Any = slice(None)) -> np.ndarray:
+        """The SVM's score for rows of errors, when it is fitted on the healthy rows `kept`."""
+        healthy, phrases = self.errors[kept], self.phrases[kept]
+        if phrase not in phrases:
+            raise InputError(f"No healthy speaker said {phrase!r}, only {sorted(set(phrases))}.")
+        # One phrase may be harder than another, which is no anomaly.
+        usual = {each: healthy[phrases == each].mean(axis=0) for each in set(phrases)}
+        return novelty.svm_scores(
+            healthy - [usual[each] for each in phrases], errors - usual[phrase]
+        )
+
+    def score(self, case: Case) -> xr.Dataset:
+        """``score``, which is higher for a more unusual recording, and ``corr2d``."""
+        errors = self.errors_for(case)
+        return xr.Dataset(
+            {"score": self.novelty_of(errors, case.phrase).mean(), "corr2d": errors[:, 0].mean()}
+        )
+
+    def save(self, path: str | Path) -> None:
+        weights = {
+            k: v.numpy() for k, v in torch.nn.ModuleList(self.translators).state_dict().items()
+        }
+        notes = {"phrases": self.phrases.tolist(), "grid": self.grid, "shape": self.shape}
+        save_arrays(
+            path,
+            KIND,
+            {**weights, "errors": self.errors},
+            kinds=[t.kind for t in self.translators],
+            **notes,
+        )
+
+    @classmethod
+    def load(cls, path: str | Path) -> "TranslationDetector":
+        arrays, notes = load_arrays(path, KIND)
+        errors, shape = arrays.pop("errors"), tuple(notes["shape"])
+        translators = [Translator(kind, shape).eval() for kind in notes["kinds"]]
+        torch.nn.ModuleList(translators).load_state_dict(
+            {k: torch.tensor(a) for k, a in arrays.items()}
+        )
+        return cls(translators, errors, np.array(notes["phrases"]), notes["grid"], shape)
+
+
+def _train_fold(
+    cases: list[Case],
+    fold: splits.Fold,
+    *,
+    grid: str,
+    shape: tuple[int, ...],
+    kind: str,
+    epochs: float,
+) -> tuple[Translator, np.ndarray]:
+    def pair(index: int) -> translator.Pair:
+        case = cases[fold.train[index]]
+        start = audio.crop_starts(_samples(case))[int(torch.randint(audio.CROPS, ()))]
+        return motion_on(case, grid).values, audio.mel_db(
+            _samples(case)[start : start + audio.CROP]
+        )
+
+    trained, _ = translator.train(kind, shape, pair, len(fold.train), epochs=epochs)
+    return trained, np.concatenate([_errors([trained], cases[row], grid) for row in fold.test])
+
+
+def _errors(translators: Sequence[Translator], case: Case, grid: str) -> np.ndarray:
+    true, motion = audio.mel_db(audio.crops_of(_samples(case))), motion_on(case, grid).values
+    return np.array([novelty.errors_of(each.translate(motion), true) for each in translators])
+
+
+def _samples(case: Case) -> np.ndarray:
+    if case.samples is None:
+        raise InputError(f"{case.speaker} has no audio, which the translators need.")
+    return case.samples
