@@ -7,8 +7,8 @@
 = Learned segmentation
 
 Our default segmenter is a pair of small U-Nets. One finds the head, and the other outlines the
-regions, with or without a tracing. This section shows #if real [the real speakers that it did
-not train on. They guided its design and are easier than most, so these errors are optimistic] else [unseen phantom speakers only, so every result is simulated].
+regions, with or without a tracing. This section shows #if real [a cross-validation by speaker:
+each is scored by weights that never saw them. Two of them, F1 and M2, guided the design] else [unseen phantom speakers only, so every result is simulated].
 
 #result("network-example")
 
@@ -39,7 +39,8 @@ and #found("sound_flagged", decimals: 1)% of the sound ones.
 
 #if has("other-scanner") [
   On stills from another scanner, the tongue's airway-facing outline is
-  #value("artspeech_stills_tongue", decimals: 2) mm from the reference.
+  #value("artspeech_stills_tongue", decimals: 2) mm from the reference. The last column is our first
+  definition of that outline, which took in the tongue's attachment to the jawbone.
   #result("other-scanner")
 ]
 #if has("velum") { result("velum") }

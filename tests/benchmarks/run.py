@@ -16,6 +16,7 @@ from skimage.segmentation import chan_vese
 
 import vtlib
 from vtlib import corpora
+from vtlib.analysis.tidy import write_tables
 from vtlib.compendium import published
 from vtlib.corpora import labelled
 from vtlib.distance import thinning
@@ -93,6 +94,31 @@ def time_steps(recording, regions, traced, sample):
     return pd.Series(times)
 
 
+def label(path, frames):
+    """Twelve phones a second, as in running speech."""
+    starts = np.arange(0, frames / USC.fps, 1 / 12)
+    phones = np.resize(["P", "AA", "T", "IY", "K"], len(starts))
+    pd.DataFrame({"start": starts, "end": starts + 1 / 12, "phone": phones}).to_csv(path)
+
+
+def time_articulation(recording, folder):
+    """What follows the distance function, beside the whole of `vtlib.analyse`."""
+    label(folder / "labels.csv", len(recording))
+    options = {"out": folder / "articulation", "labels": folder / "labels.csv", "progress": False}
+    results = [folder / "articulation" / "recording.nc"]
+    vtlib.analyse(recording, **options).close()
+    regions = vtlib.segment(recording)
+    profile = vtlib.distance_function(regions, gridlines=True)
+    steps = {
+        "vtlib.analyse, all steps": lambda: vtlib.analyse(recording, **options).close(),
+        "of which constrictions": lambda: vtlib.constrictions(regions, recording, profile=profile),
+        "of which gestures and tables": lambda: write_tables(results),
+        "profiles.csv, on request": lambda: write_tables(results, profiles=True),
+        "vtlib.compare, of two such": lambda: vtlib.compare(results, results),
+    }
+    return pd.Series({name: cpu_ms(work, len(recording)) for name, work in steps.items()})
+
+
 def time_commands(recording, traced, sizes, folder):
     write_labels(folder / "mask.png", traced.regions)
     write_video(folder / "traced.avi", traced.recording.values[None], fps=USC.fps)
@@ -101,8 +127,10 @@ def time_commands(recording, traced, sizes, folder):
     for size in sizes:
         video = folder / f"{size}.avi"
         write_video(video, np.resize(recording.values, (size, *recording.shape[1:])), fps=USC.fps)
+        label(video.with_suffix(".csv"), size)
         for method in METHODS:
-            options = ["--preset", "usc-68", "--method", method, "--out", folder, *tracing]
+            out = folder / f"{method}-{size}"
+            options = ["--preset", "usc-68", "--method", method, "--out", out, *tracing]
             cpu, wall, peak = command(["analyse", video, *options])
             rows.append((method, size, 1000 * cpu / size, wall, peak))
     return pd.DataFrame(rows, columns=["method", "frames", "CPU ms/frame", "wall s", "peak MB"])
@@ -130,6 +158,8 @@ def main():
     print(steps.round(2).to_string(), end="\n\n", flush=True)
 
     with tempfile.TemporaryDirectory() as folder:
+        later = time_articulation(recording, Path(folder))
+        print(later.to_frame("CPU ms/frame").round(2).to_string(), end="\n\n", flush=True)
         commands = time_commands(recording, traced, options.sizes, Path(folder))
     commands["speed-up"] = (level_sets + thin) / commands["CPU ms/frame"]
     print("vtlib analyse, start-up and writing included", commands.round(2).to_string(), sep="\n")
