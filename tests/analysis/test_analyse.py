@@ -33,7 +33,7 @@ def test_the_file_holds_what_the_functions_give(folder, said):
     write_video("long.avi", frames, fps=23.18)
     assert run(f"long.avi --preset usc-68 {TRACED}").output == (
         "out/long.nc: 300 frames, 2 flagged\n"
-        "Tables: out/frames.csv, out/tokens.csv, out/dictionary.csv\n"
+        "Tables: out/frames.csv, out/tokens.csv. Review: out/report.html\n"
     )
     recording = vtlib.read_recording("long.avi", preset="usc-68")
     regions = vtlib.segment(recording, method="levelset", tracing="mask.png", traced_frame=0)
@@ -94,9 +94,13 @@ def test_a_rerun_replaces_its_own_result_but_not_another_recordings(folder, said
     for _ in range(2):
         assert run(f"talk.avi --preset usc-68 {TRACED}").exit_code == 0
     before = (folder / "out/talk.nc").read_bytes()
-    write_video("talk.avi", said.recording.values[:5], fps=23.18)
-    assert "Choose another --out" in run(f"talk.avi --preset usc-68 {TRACED}").output
+    (folder / "later").mkdir()
+    write_video("later/talk.avi", said.recording.values[:5], fps=23.18)
+    assert "Choose another --out" in run(f"later/talk.avi --preset usc-68 {TRACED}").output
     assert (folder / "out/talk.nc").read_bytes() == before
+    shutil.copy("later/talk.avi", "talk.avi")
+    assert "5 frames" in run(f"talk.avi --preset usc-68 {TRACED}").output
+    assert [path.read_bytes() for path in folder.glob("out/replaced/*")] == [before]
 
 
 def test_a_video_and_its_pixel_size_are_enough(folder, said):

@@ -35,7 +35,9 @@ def test_tables_hold_the_results_and_the_dictionary_every_column(folder, said):
     frames, tokens = tables["frames.csv"], tables["tokens.csv"]
     assert list(frames.phone) == list(said.phone.values) and set(frames.word) == {"'=apiku"}
     assert list(tokens.phone) == list(said.segment_phone.values)
-    assert set(tokens.phone[tokens.lips_closed]) - {"UW"} == {"P", "M"}  # its gap is under a pixel
+    closed = set(tokens.phone[tokens.lips_mid_mm == 0])
+    assert closed - {"UW"} == {"P", "M"}  # its gap is under a pixel
+    assert tokens.lips_closed[tokens.phone.isin(closed)].all()
     assert frames["flags"].iloc[-1] == "blank_frame" and tokens.flagged_frames.iloc[-1] == 1
     assert frames[["lips_mm", "lips_closed"]].iloc[-1].isna().all()
     result = vtlib.analyse("talk.avi", preset="usc-68")
@@ -72,11 +74,12 @@ def test_a_users_own_table_is_not_replaced(folder):
     assert [path.read_text() for path in (folder / "out").iterdir()] == ["mine"]
 
 
-def test_bad_labels_stop_the_run_only_if_they_were_asked_for(folder, caplog):
+def test_bad_labels_stop_the_run_only_if_they_were_asked_for(folder):
     (folder / "talk.csv").write_text("start,end,phone\n100,250,P\n")
     run = analyse("talk.avi", "--labels", "talk.csv")
     assert run.exit_code == 1 and "in seconds" in run.output
-    assert analyse("talk.avi").exit_code == 0 and "without labels" in caplog.text
+    run = analyse("talk.avi")
+    assert run.exit_code == 0 and "without labels" in run.output
     assert pd.read_csv("out/tokens.csv").empty
 
 

@@ -112,8 +112,8 @@ def time_articulation(recording, folder):
     steps = {
         "vtlib.analyse, all steps": lambda: vtlib.analyse(recording, **options).close(),
         "of which constrictions": lambda: vtlib.constrictions(regions, recording, profile=profile),
-        "of which gestures and tables": lambda: write_tables(results),
-        "profiles.csv, on request": lambda: write_tables(results, profiles=True),
+        "of which gestures and tables": lambda: write_tables(results, results[0].parent),
+        "profiles.csv, on request": lambda: write_tables(results, results[0].parent, profiles=True),
         "vtlib.compare, of two such": lambda: vtlib.compare(results, results),
     }
     return pd.Series({name: cpu_ms(work, len(recording)) for name, work in steps.items()})

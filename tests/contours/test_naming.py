@@ -60,7 +60,7 @@ def test_the_command_streams_without_seams_and_makes_a_video(said, tmp_path, mon
     frames = said.recording.values.copy()
     frames[7] = 0
     write_video(tmp_path / "talk.avi", frames, fps=23.18)
-    for module in ("schema", "analysis.single"):
+    for module in ("schema", "analysis.plan"):
         monkeypatch.setattr(f"vtlib.{module}.chunk_length", lambda _: 16)
     arguments = [
         "analyse",

@@ -6,6 +6,7 @@ import torch
 from torch.nn import functional
 
 from vtlib.contours import labels, learning, networks
+from vtlib.contours.controls import Forgetful
 from vtlib.schema import make_recording
 
 
@@ -55,6 +56,13 @@ def test_only_the_two_way_model_sees_later_frames(bidirectional):
     change = (model(altered)[0] - model(clip)[0]).abs().amax(dim=(1, 2, 3))
     assert (change[3:] > 0).all()
     assert (change[:3] > 0).tolist() == [bidirectional] * 3
+
+
+def test_the_control_sees_no_other_frame():
+    trained, clip = recurrent()
+    model = Forgetful(trained.frames)
+    model.load_state_dict(trained.state_dict())
+    assert torch.allclose(model(clip)[0][4], trained(clip[4:5])[0][0], atol=1e-4)
 
 
 def test_chunks_agree_with_the_whole():

@@ -4,6 +4,11 @@ import pandas as pd
 
 from vtlib.schema import SITES
 
+_RECORDING = {
+    "recording": "the path of the recording's .nc file from this table, without the ending",
+    "speaker": "as in the manifest",
+    "visit": "as in the manifest",
+}
 _TOKEN = {
     "token": "the token's number in its recording, from 0",
     "word": "the word label",
@@ -75,7 +80,7 @@ _TABLES = {
 def columns_of(table: str) -> dict[str, str]:
     """The meaning of each column of ``frames``, ``tokens`` or ``profiles``."""
     own, by_site = _TABLES[table]
-    columns = {"recording": "the stem of the recording's .nc file", **own}
+    columns = {**_RECORDING, **own}
     for site in SITES:
         nasal = site == "velopharyngeal"
         for name, meaning in by_site.items():

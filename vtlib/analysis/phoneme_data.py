@@ -12,14 +12,9 @@ from vtlib.analysis.labelling import find_tokens
 from vtlib.articulation.description import describe
 from vtlib.classification import linear
 from vtlib.io import open_recording, volumes
-from vtlib.io.manifest import Row, read_manifest, refuse
+from vtlib.io.manifest import Row, acquisition_of, read_manifest, refuse
 from vtlib.schema import InputError, make_tokens
 from vtlib.segmentation import segment
-
-COLUMNS = {
-    **{"file": Path, "speaker": str, "phone": str, "labels": Path},
-    **{"pixel_mm": float, "fps": float, "preset": str, "phone_tier": str},
-}
 
 
 class Spoken(NamedTuple):
@@ -67,7 +62,7 @@ def read_spoken(
 ) -> Iterator[tuple[xr.DataArray, pd.DataFrame, str]]:
     """Check a whole manifest, then yield the arguments of `measure` for each of its files."""
     entries, problems = [], []
-    for row in read_manifest(manifest, COLUMNS, required=["file", "speaker"]):
+    for row in read_manifest(manifest, required=["file", "speaker"]):
         try:
             read, tokens = _entry(row)
         except InputError as error:
@@ -94,21 +89,22 @@ def _entry(row: Row) -> tuple[Callable[[], xr.DataArray], pd.DataFrame]:
     """A way to read the row's frames, and its tokens."""
     if (row["phone"] is None) == (row["labels"] is None):
         raise InputError("Give either the phone that the file shows, or its labels file.")
-    if volumes.is_nifti(row["file"]):
-        if row["labels"] is not None:
-            raise InputError("A volume shows one phone, so it takes no labels file.")
+    if volumes.is_nifti(row["file"]) and row["phone"]:
         still = volumes.middle_slice(row["file"])
         if row["pixel_mm"] or row["preset"]:
             raise InputError("A volume has its own pixel size. Leave pixel_mm and preset empty.")
         return lambda: still, _unstressed(make_tokens([0], [0], phone=row["phone"]))
     # One phone is held throughout, so its rate does not matter.
-    fps = row["fps"] or (1 if row["phone"] and not row["preset"] else None)
-    file = open_recording(row["file"], pixel_mm=row["pixel_mm"], fps=fps, preset=row["preset"])
-    last = (file.header.frames - 1) / file.attrs["fps"]
+    row["fps"] = row["fps"] or (1 if row["phone"] and not row["preset"] else None)
+    file = open_recording(row["file"], **acquisition_of(row))
+    last = (file.stack.count - 1) / file.attrs["fps"]
     if row["labels"] is None:
         tokens = make_tokens([0], [last], phone=row["phone"])
     else:
-        tokens, _ = find_tokens(None, row["labels"], last, row["phone_tier"], None)
+        offset = row["audio_offset"] or 0
+        tokens, _ = find_tokens(
+            None, row["labels"], last, row["phone_tier"], row["word_tier"], None, offset
+        )
         tokens = tokens[
             (tokens["phone"] != "") & ((tokens["start"] + tokens["end"]) / 2).between(0, last)
         ]

@@ -9,14 +9,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import xarray as xr
-from skimage.measure import points_in_poly
 
 from vtlib import phantom
 from vtlib.corpora import timit_masks, timit_polygons
 from vtlib.distance import distance_function
-from vtlib.geometry import membership_from_distance, segments_of
 from vtlib.io.atomic import replacing
-from vtlib.outlines import distances_to
+from vtlib.io.tracing import filled
 from vtlib.schema import make_regions, pixel_size
 from vtlib.segmentation.network.examples import Clip
 from vtlib.segmentation.network.objectives import train_networks
@@ -78,15 +76,9 @@ def _real_clips() -> Iterator[Clip]:
 
 def _filled(said: xr.Dataset) -> xr.DataArray:
     """Memberships that keep the polygons' sub-pixel outlines."""
-    grid = np.dstack(np.meshgrid(said["x"], said["y"]))
-    points = grid.reshape(-1, 2)
-    depths = []
-    for padded in said["polygons"].values.reshape(-1, said.sizes["point"], 2):
-        polygon = padded[np.isfinite(padded[:, 0])]
-        distance = distances_to(segments_of(np.vstack([polygon, polygon[:1]])), points)
-        depths.append(np.where(points_in_poly(points, polygon), distance, -distance))
-    depth = np.reshape(depths, (said.sizes["time"], -1, *grid.shape[:2]))
-    return make_regions(membership_from_distance(depth, pixel_size(said)), like=said["recording"])
+    polygons, shape = said["polygons"].values / pixel_size(said), said["recording"].shape[1:]
+    regions = [[filled(p[np.isfinite(p[:, 0])], shape) for p in frame] for frame in polygons]
+    return make_regions(np.array(regions), like=said["recording"])
 
 
 def _clip(speaker: str, corpus: str, recording: xr.DataArray, regions: xr.DataArray) -> Clip:

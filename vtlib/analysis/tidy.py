@@ -2,8 +2,12 @@
 
 import codecs
 import csv
-from collections.abc import Iterable, Iterator, Sequence
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
 from pathlib import Path
+from tempfile import TemporaryFile
+from typing import IO
 
 import pandas as pd
 from filelock import FileLock
@@ -19,32 +23,45 @@ from vtlib.schema import InputError
 PROFILE_FRAMES = 512
 
 
-def write_tables(results: Sequence[Path], *, profiles: bool = False) -> list[Path]:
-    """Replace the rows of these ``.nc`` files in their folder's tables, and keep all others.
+def write_tables(results: Iterable[Path], folder: Path, *, profiles: bool = False) -> bool:
+    """Replace the rows of these ``.nc`` files in `folder`'s tables, and keep all others.
 
-    A ``profiles.csv`` that is already there is updated too, so that it never goes stale.
+    A ``profiles.csv`` that is already there is updated too, so that it never goes stale. Rows are
+    made as `results` come. With none, nothing is written, and the answer is false.
     """
-    folder, results = results[0].parent, list(dict.fromkeys(results))
-    stems = [path.stem for path in results]
+    tables, stems = _tables(folder, profiles), []
+    with ExitStack() as stack:
+        fresh: dict[str, IO[bytes]] = {}
+        for result in results:
+            fresh = fresh or {t: stack.enter_context(TemporaryFile(dir=folder)) for t in tables}
+            stems.append(result.relative_to(folder).as_posix().removesuffix(".nc"))
+            for table, rows in _rows(tables, result):
+                rows = rows.assign(recording=stems[-1])[list(columns_of(table))]
+                fresh[table].write(csv_of(rows, header=False))
+        if stems:
+            _merge(fresh, stems, folder, profiles)
+    return bool(stems)
+
+
+def _merge(fresh: dict[str, IO[bytes]], stems: list[str], folder: Path, profiles: bool) -> None:
     # A spreadsheet that saves the table again turns 001 into 1.
     numbers = [str(int(stem)) for stem in stems if stem.isdecimal()]
-    stems += [number for number in numbers if not (folder / f"{number}.nc").exists()]
+    stems = stems + [number for number in numbers if not (folder / f"{number}.nc").exists()]
     names = {name.encode() for name in as_text(pd.Series(stems))}
     # Jobs on a cluster may share one folder.
     with FileLock(folder / ".tables.lock"):
         refuse_foreign_tables(folder, profiles=profiles)
-        paths = [folder / f"{table}.csv" for table in _tables(folder, profiles)]
-        for path in paths:
-            with replacing(path) as temporary, temporary.open("wb") as file:
-                file.write(_header(path.stem) + b"\n")
+        for table, rows in fresh.items():
+            with (
+                replacing(path := folder / f"{table}.csv") as temporary,
+                temporary.open("wb") as file,
+            ):
+                file.write(_header(table) + b"\n")
                 file.writelines(_other_rows(path, names))
-                for result in results:
-                    for rows in _rows(path.stem, result):
-                        rows = rows.assign(recording=result.stem)[list(columns_of(path.stem))]
-                        file.write(csv_of(rows, header=False))
+                rows.seek(0)
+                shutil.copyfileobj(rows, file)
         with replacing(folder / "dictionary.csv") as temporary:
             temporary.write_bytes(csv_of(data_dictionary()))
-    return [*paths, folder / "dictionary.csv"]
 
 
 def refuse_foreign_tables(folder: Path, *, profiles: bool) -> None:
@@ -91,16 +108,14 @@ def _recording_of(line: bytes) -> bytes:
     return line.partition(b",")[0]
 
 
-def _rows(table: str, path: Path) -> Iterable[pd.DataFrame]:
+def _rows(tables: list[str], path: Path) -> Iterator[tuple[str, pd.DataFrame]]:
     with open_results(path) as result:
+        who = {name: result.attrs.get(name, "") for name in ("speaker", "visit")}
         tokens = tokens_of(result)
-        if table == "tokens":
-            if len(tokens):
-                yield token_table(result, tokens)
-        elif table == "frames":
-            yield frame_table(result, tokens)
-        else:
-            frames = frame_table(result, tokens)
-            for first in range(0, len(frames), PROFILE_FRAMES):
-                part = slice(first, first + PROFILE_FRAMES)
-                yield profile_table(result.isel(time=part), frames[part])
+        frames = frame_table(result, tokens)
+        yield "frames", frames.assign(**who)
+        if len(tokens):
+            yield "tokens", token_table(result, tokens).assign(**who)
+        for first in range(0, len(frames) * ("profiles" in tables), PROFILE_FRAMES):
+            part = slice(first, first + PROFILE_FRAMES)
+            yield "profiles", profile_table(result.isel(time=part), frames[part]).assign(**who)

@@ -6,6 +6,7 @@ from pathlib import Path
 import xarray as xr
 
 from vtlib.io.netcdf import open_results
+from vtlib.io.pixels import with_square_pixels
 from vtlib.schema import InputError
 
 Result = str | Path | xr.Dataset
@@ -25,7 +26,8 @@ def _results(visit: Visit) -> list[xr.Dataset]:
         if "regions" not in visit or "quality" not in visit or "time" not in visit.dims:
             name = visit.encoding.get("source", "The dataset")
             raise InputError(f"{name} is not a result of `vtlib analyse`.")
-        return [visit]
+        regions = with_square_pixels(visit["regions"])
+        return [visit.drop_dims(["x", "y"]).assign(regions=regions)]
     if not isinstance(visit, str | Path):
         if not len(visit):
             raise InputError("A visit has no recordings.")

@@ -15,6 +15,6 @@ def flow_from(reference: np.ndarray, recording: xr.DataArray, *, side: int) -> n
 
     start, fields = levelled(reference), []
     for frame in recording.values:
-        flow = cv2.calcOpticalFlowFarneback(start, levelled(frame), None, 0.5, 1, 5, 3, 5, 1.1, 0)  # type: ignore[call-overload]
+        flow = cv2.calcOpticalFlowFarneback(start, levelled(frame), None, 0.5, 1, 5, 3, 5, 1.1, 0)
         fields.append(cv2.resize(flow, (side, side), interpolation=cv2.INTER_AREA).T)
     return np.array(fields)[..., None] * np.float32(pixel_size(recording))

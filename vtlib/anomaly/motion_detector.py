@@ -17,7 +17,7 @@ from scipy.spatial.distance import cdist
 from sklearn.decomposition import PCA
 
 from vtlib import splits
-from vtlib.anomaly.cohort import Case, grid_of, motion_on
+from vtlib.anomaly.case import Case, grid_of, motion_on
 from vtlib.anomaly.novelty import p_value
 from vtlib.io.arrays import load_arrays, save_arrays
 from vtlib.schema import InputError
@@ -99,7 +99,7 @@ class MotionDetector:
             {
                 "score": surprise[peak],
                 "p_value": p_value(surprise[peak], self.scores),
-                "peak_frame": lost[:, *peak].argmax(),
+                "peak_frame": np.moveaxis(lost, 0, -1)[peak].argmax(),
                 **{
                     f"peak_{d}": ((), p[i], mm)
                     for d, p, i in zip("xyz", nodes.places, peak, strict=True)
@@ -124,7 +124,7 @@ class MotionDetector:
 def on_nodes(motion: xr.DataArray) -> Nodes:
     """Local means over the tongue, which is where the field is ever other than 0."""
     field = motion.values
-    tongue = np.float32(field.any(axis=(0, 1)))
+    tongue = np.asarray(field.any(axis=(0, 1)), np.float32)
     cover, places = tongue, []
     for axis, dim in enumerate("xyz"):
         mm, mass = motion[dim].values, tongue.sum(axis=tuple({0, 1, 2} - {axis}))

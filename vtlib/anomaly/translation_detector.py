@@ -12,7 +12,7 @@ import xarray as xr
 
 from vtlib import splits
 from vtlib.anomaly import audio, novelty, translator
-from vtlib.anomaly.cohort import Case, grid_of, motion_on
+from vtlib.anomaly.case import Case, grid_of, motion_on
 from vtlib.anomaly.translator import Translator
 from vtlib.io.arrays import load_arrays, save_arrays
 from vtlib.schema import InputError

@@ -37,10 +37,10 @@ class Translator(nn.Module):
         self.kind, (frames, components, *sides) = kind, shape
         halvings = max(math.ceil(math.log2(max(sides) / 4)), 2)
         widths = components, *[8] * (halvings - 2), 16, 16
-        size = [3 if side > 1 else 1 for side in sides]
+        size = (3, 3, 3 if sides[2] > 1 else 1)  # optical flow has one plane
         self.spatial = _stack(
-            nn.Conv3d(a, b, size, 2, [n // 2 for n in size]) for a, b in pairwise(widths)
-        )  # type: ignore[arg-type]
+            nn.Conv3d(a, b, size, 2, (1, 1, size[2] // 2)) for a, b in pairwise(widths)
+        )
         x, y, z = (math.ceil(side / 2**halvings) for side in sides)
         if kind == "CNN":
             self.temporal = _stack(nn.Conv3d(a, 16, 3, padding=1) for a in (16 * z, 16))

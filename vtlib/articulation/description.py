@@ -49,7 +49,7 @@ def describe(regions: xr.DataArray, recording: xr.DataArray) -> xr.DataArray:
         count = np.isfinite(widths[i]).sum()
         wall = outline_of(memberships[i, POSTERIOR], pixel_mm)
         depth = np.minimum.accumulate(depths_of(gridlines[i, :count, 2], wall))
-        knots = [0, *(np.count_nonzero(depth > share * depth[0]) for share in _DEPTHS), count - 1]
+        knots = [0, *(int((depth > share * depth[0]).sum()) for share in _DEPTHS), count - 1]
         kept = np.interp(range(_STATIONS), _NUMBERS, knots).round().astype(int).clip(0, count - 1)
         lines = gridlines[i, kept]
         windows.append(_window(lines, depth[0]))

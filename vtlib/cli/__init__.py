@@ -13,6 +13,7 @@ def main() -> None:
 
 
 app.command()(analyse.analyse)
+app.command()(analyse.export)
 app.command()(compare.compare)
 app.command()(train.train)
 app.command()(compendium.data)

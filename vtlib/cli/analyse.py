@@ -1,27 +1,44 @@
-"""``vtlib analyse``."""
+"""``vtlib analyse`` and ``vtlib export``."""
 
-import logging
 import signal
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
-from typer import Option
+from typer import Argument, Option
 
 from vtlib.cli.errors import clear_errors
 
+if TYPE_CHECKING:
+    from vtlib.analysis.batch import Outcome
+
 
 def analyse(
-    inputs: Annotated[list[Path], typer.Argument(metavar="INPUT...", help="Video files.")],
+    context: typer.Context,
+    inputs: Annotated[
+        list[Path],
+        Argument(metavar="INPUT...", help="Recordings, folders of them, or a manifest CSV."),
+    ],
     out: Annotated[Path, Option(metavar="DIR", help="The folder for the results.")],
-    pixel_mm: Annotated[float | None, Option(help="The side of a pixel in mm.")] = None,
+    pixel_mm: Annotated[
+        str | None, Option(metavar="MM", help="A pixel's side, or both, as in 2.4x3.")
+    ] = None,
     fps: Annotated[float | None, Option(help="Frames per second; wins over the header.")] = None,
     preset: Annotated[str | None, Option(help="A named acquisition: usc-68, usc-84.")] = None,
+    axes: Annotated[
+        str | None, Option(metavar="ORDER", help="An array's axes, such as yxt.")
+    ] = None,
+    variable: Annotated[
+        str | None, Option(metavar="NAME", help="The array in a MAT or HDF5 file.")
+    ] = None,
     method: Annotated[str, Option(help="network, or levelset, which needs a tracing.")] = "network",
     tracing: Annotated[
         Path | None,
-        Option(metavar="MASK", help="A label PNG: 0 air, 1 superior, 2 inferior, 3 posterior."),
+        Option(
+            metavar="MASK",
+            help="A label PNG, .seg.nrrd, ImageJ .zip or MAT file.",
+        ),
     ] = None,
     traced_on: Annotated[
         Path | None,
@@ -39,64 +56,87 @@ def analyse(
     ] = None,
     phone_tier: Annotated[str | None, Option(metavar="NAME", help="The tier of phones.")] = None,
     word_tier: Annotated[str | None, Option(metavar="NAME", help="The tier of words.")] = None,
+    audio: Annotated[
+        Path | None, Option(metavar="FILE", help="The sound, if not named like the video.")
+    ] = None,
+    audio_offset: Annotated[
+        float, Option(metavar="S", help="When in the video the sound and labels start.")
+    ] = 0.0,
     contours: Annotated[
         bool, Option("--contours", help="Also find 12 named contours, and make a video of them.")
     ] = False,
     profiles: Annotated[
         bool, Option("--profiles", help="Also write every width to profiles.csv.")
     ] = False,
+    workers: Annotated[
+        int | None, Option(min=1, metavar="N", help="Processes. Default: one for each core.")
+    ] = None,
+    scheduler: Annotated[
+        str | None, Option(metavar="ADDRESS", help="A Dask scheduler to use instead.")
+    ] = None,
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="List and check the inputs, and write nothing.")
+    ] = False,
 ) -> None:
     """Segment recordings and measure the airway in millimetres."""
-    from vtlib import analysis
-    from vtlib.analysis import tidy
-    from vtlib.analysis.single import result_path
-    from vtlib.schema import InputError
+    from vtlib.analysis import batch
+    from vtlib.analysis.report import REPORT
 
-    logging.basicConfig(format="%(message)s")
-    logging.getLogger("vtlib").setLevel(logging.INFO)
     # A cluster's scheduler stops jobs this way. Exiting normally removes the unfinished file.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    said: set[str] = set()
+
+    def tell(outcome: "Outcome") -> None:
+        # A bad file fails alone. A bad option fails them all, and is said once.
+        for line in (*outcome.notes, *[f"Error: {outcome.error}"] * bool(outcome.error)):
+            if line not in said:
+                typer.echo(line, err=True)
+            said.add(line)
+        if not outcome.error:
+            typer.echo(f"{out / outcome.recording}.nc: {_summary(outcome, dry_run)}")
+
     with clear_errors():
-        if tracing is not None and traced_on is None and len(inputs) > 1:
-            raise InputError("Say which recording was traced, with --traced-on.")
-        if labels is not None and len(inputs) > 1:
-            raise InputError("--labels is for one input. Name each label file like its video.")
-        tidy.refuse_foreign_tables(out.expanduser(), profiles=profiles)
-    problems: set[str] = set()
-    written = []
-    for path in inputs:
-        try:
-            with analysis.analyse(
-                path,
-                out=out,
-                pixel_mm=pixel_mm,
-                fps=fps,
-                preset=preset,
-                method=method,
-                tracing=tracing,
-                traced_on=traced_on,
-                traced_frame=traced_frame,
-                weights=weights,
-                labels=labels,
-                phone_tier=phone_tier,
-                word_tier=word_tier,
-                contours=contours,
-                tables=False,  # written once, below
-            ) as result:
-                flagged = int((result["quality"] != 0).sum())
-                count = result.sizes["time"]
-                tokens = result.sizes.get("token", 0)
-                said = f", {tokens} tokens from {result.attrs['tokens']}" if tokens else ""
-            written.append(result_path(path, out))
-            typer.echo(f"{written[-1]}: {count} frames, {flagged} flagged{said}")
-        except (InputError, OSError) as error:
-            # A bad file fails alone. A bad option fails them all, and is said once.
-            if str(error) not in problems:
-                typer.echo(f"Error: {error}", err=True)
-            problems.add(str(error))
-    if written:
-        with clear_errors():
-            tables = tidy.write_tables(written, profiles=profiles)
-        typer.echo(f"Tables: {', '.join(map(str, tables))}")
-    if problems:
+        outcomes = batch.analyse_all(tell=tell, **context.params)
+    failed = int((outcomes["state"] == "failed").sum())
+    if dry_run:
+        minutes, to_do = (
+            batch.seconds_for(outcomes, workers) / 60,
+            (outcomes["state"] == "to do").sum(),
+        )
+        counts = f"{len(outcomes)} found, {failed} with problems, {to_do} to do"
+        typer.echo(f"{counts}: about {minutes:.1f} min.")
+    elif failed < len(outcomes):
+        typer.echo(f"Tables: {out / 'frames.csv'}, {out / 'tokens.csv'}. Review: {out / REPORT}")
+    if failed:
+        if not dry_run and len(outcomes) > 1:
+            typer.echo(f"{failed} of {len(outcomes)} recordings failed.", err=True)
         raise typer.Exit(1)
+
+
+def _summary(outcome: "Outcome", dry_run: bool) -> str:
+    parts = [f"{outcome.frames} frames"]
+    if dry_run:
+        parts += [f"{outcome.pixel_mm:.3g} mm", f"{outcome.fps:.5g} frames/s"]
+        parts += [f"tracing {outcome.tracing}"] * bool(outcome.tracing) + ["no tokens"] * (
+            not outcome.tokens
+        )
+    else:
+        parts.append(f"{outcome.flagged} flagged")
+    parts += [f"{outcome.tokens} tokens from {outcome.tokens_from}"] * bool(outcome.tokens)
+    return ", ".join(parts) + " (up to date)" * (outcome.state == "up to date")
+
+
+def export(
+    recording: Annotated[Path, Argument(metavar="RECORDING")],
+    result: Annotated[Path, Argument(metavar="RESULT", help="Its .nc file.")],
+    frame: Annotated[int, Option(metavar="N", help="Counted from 0.")],
+) -> None:
+    """Write a frame's outlines, to correct in 3D Slicer or ImageJ."""
+    from vtlib.analysis.corrections import export_frame
+
+    with clear_errors():
+        picture, for_slicer, for_imagej = export_frame(recording, result, frame)
+    typer.echo(
+        f"Open {picture}, with {for_slicer.name} in 3D Slicer or {for_imagej.name} in ImageJ.\n"
+        "Correct it, save it under the same name, and run `vtlib analyse` again."
+    )

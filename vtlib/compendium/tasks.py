@@ -1,7 +1,6 @@
 """Long computations as tasks on Dask, each kept on disk as soon as it ends."""
 
 import functools
-import logging
 import pickle
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -9,21 +8,14 @@ from typing import TypeVar
 
 import cloudpickle
 import dask
-from dask.system import CPU_COUNT
-from distributed import Client, LocalCluster, as_completed
+from distributed import Client, as_completed
 
+from vtlib.cluster import connect
 from vtlib.compendium import files
 from vtlib.compendium.task_keys import task_key
 
 T = TypeVar("T")
 
-LOCAL_SETTINGS = {
-    "distributed.nanny.pre-spawn-environ.PYTHONHASHSEED": 1,  # SMAC repeats only if it is fixed
-    "distributed.nanny.environ.NUMBA_NUM_THREADS": 1,  # the workers already fill the cores
-    "distributed.worker.daemon": False,  # a task may start processes
-    "distributed.scheduler.worker-ttl": None,  # compiled code can hold the GIL for minutes
-    "distributed.admin.large-graph-warning-threshold": "2GB",  # tasks carry recordings
-}
 _RUNNING: dict[str, str] = {}  # the digests of the modules that the workers have loaded
 
 
@@ -65,15 +57,4 @@ def _client() -> Client:
 
     They last as long as the notebook's kernel, because starting them takes seconds.
     """
-    if address := dask.config.get("scheduler-address", None):
-        return Client(address, set_as_default=False)
-    with dask.config.set(LOCAL_SETTINGS):
-        cluster = LocalCluster(
-            n_workers=dask.config.get("num-workers", CPU_COUNT),
-            threads_per_worker=1,
-            memory_limit=0,
-            dashboard_address=None,
-            scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},  # runs may overlap
-            silence_logs=logging.CRITICAL,  # a task's own error is raised here
-        )
-    return Client(cluster, set_as_default=False)
+    return connect(*(dask.config.get(name, None) for name in ("scheduler-address", "num-workers")))

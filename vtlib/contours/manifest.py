@@ -4,28 +4,17 @@ from pathlib import Path
 
 from vtlib.contours.labels import Clip, from_contours
 from vtlib.io import read_recording
-from vtlib.io.manifest import read_manifest, refuse
+from vtlib.io.manifest import acquisition_of, read_manifest, refuse
 from vtlib.io.tracks import read_track
 from vtlib.phantom.anatomy import CONTOURS
 from vtlib.schema import InputError
 
-COLUMNS = {
-    "file": Path,
-    "speaker": str,
-    "track": Path,
-    "pixel_mm": float,
-    "fps": float,
-    "preset": str,
-}
-
 
 def read_clips(manifest: str | Path) -> list[Clip]:
     clips, problems = [], []
-    for row in read_manifest(manifest, COLUMNS, required=["file", "speaker", "track"]):
+    for row in read_manifest(manifest, required=["file", "speaker", "track"]):
         try:
-            recording = read_recording(
-                row["file"], **{k: row[k] for k in ("pixel_mm", "fps", "preset")}
-            )
+            recording = read_recording(row["file"], **acquisition_of(row))
             labels = from_contours(read_track(row["track"], like=recording), recording)
             clips.append(Clip(recording, labels, CONTOURS, row["speaker"]))
         except InputError as error:

@@ -23,7 +23,8 @@ MAX_STRAY_MM = 30.0  # from the template's pharynx: beyond it is the back of the
 HEADING_WEIGHT = 2.0
 # The costs of advancing by no template point, by two, and by more, as past a missing part.
 STAY, SKIP, JUMP = 0.7, 0.4, 2.0
-PIT_MM = 1.0
+PIT_BEND, PIT_RANGE_MM, BACK_OF_TONGUE_MM = np.radians(15), 20.0, 45.0
+NECK_BEND_PER_MM = np.radians(1.5)
 PASSES = 2
 _CENTRES_MM = np.array([(22.0, -38.0), (35.0, 32.0)])  # of the superior and inferior regions
 
@@ -63,13 +64,13 @@ def _named(regions: np.ndarray, pixel_mm: float) -> dict[str, np.ndarray]:
             for o, shape in zip(outlines, shapes, strict=False)
         ]
         to_head = _refitted(outlines, matches)
-    named = {}
+    named: dict[str, np.ndarray] = {}
     for region in (SUPERIOR, INFERIOR):
         count = len(outlines[region])
         rising = matches[region] + np.linspace(0, 0.01, count)
         cuts = np.interp(shapes[region].cuts, rising, np.arange(count))
         if region == INFERIOR:
-            _place_hidden_epiglottis(cuts, _placed(outlines[region], to_head)[:, 1])
+            _place_epiglottis(cuts, _placed(outlines[region], to_head))
         named |= _cut(outlines[region], cuts, region)
     stray = distances_to(segments_of(shapes[POSTERIOR].points[::5]), _placed(posterior, to_head))
     if (
@@ -126,14 +127,30 @@ def _refitted(outlines: list[np.ndarray], matches: list[np.ndarray]) -> np.ndarr
     return np.linalg.lstsq(points * weights, goals * weights)[0]
 
 
-def _place_hidden_epiglottis(cuts: np.ndarray, depth: np.ndarray) -> None:
-    """With no pit in front of it, the epiglottis is the wall at the heights where it belongs."""
-    rise = np.minimum.accumulate(depth[: int(cuts[3]) + 1])
-    end = int(cuts[2])
-    if depth[end] - rise[end] < PIT_MM:
-        shape = templates()[INFERIOR]
-        leaf = shape.points[int(shape.cuts[1]) : int(shape.cuts[2]), 1]
-        cuts[1:3] = np.interp([-leaf.max(), -leaf.min()], -rise, np.arange(len(rise)))
+def _place_epiglottis(cuts: np.ndarray, outline: np.ndarray) -> None:
+    """Its height varies too much for the template, so it ends at the wall's sharpest notch.
+
+    With no notch, it is the wall at the heights where the template has it.
+    """
+    shape = templates()[INFERIOR]
+    leaf = shape.points[int(shape.cuts[1]) : int(shape.cuts[2]), 1]
+    wall = outline[: int(cuts[3]) + 1]
+    height = np.maximum.accumulate(-wall[:, 1])
+    if len(wall) > 5:
+        chords = (wall[2:] - wall[:-2]) @ (1, 1j)
+        bends = np.angle(chords[2:] * chords[:-2].conj()) * (
+            abs(wall[2:-2, 1] - leaf.min()) < PIT_RANGE_MM
+        )
+        bends *= wall[2:-2, 0] > BACK_OF_TONGUE_MM
+        # Lower down, the wall also bends into the neck, so only a true pit counts.
+        bends -= NECK_BEND_PER_MM * (wall[2:-2, 1] - leaf.min()).clip(0)
+        pit = int(bends.argmax()) + 2
+        top, cuts[2] = (
+            (height[pit], pit)
+            if bends.max() > PIT_BEND
+            else (-leaf.min(), np.interp(-leaf.min(), height, range(len(wall))))
+        )
+        cuts[1] = np.interp(top - np.ptp(leaf), height, range(len(wall)))
 
 
 def _cut(outline: np.ndarray, cuts: np.ndarray, region: int) -> dict[str, np.ndarray]:

@@ -1,7 +1,6 @@
 """Displacement fields, from NIfTI, NumPy or MAT files."""
 
 import re
-import zlib
 from pathlib import Path
 
 import nibabel
@@ -9,6 +8,8 @@ import numpy as np
 import xarray as xr
 
 from vtlib.io import volumes
+from vtlib.io.matrices import read_mat, readable
+from vtlib.io.stack import visible_files
 from vtlib.schema import InputError
 
 DIMS = ("time", "component", "x", "y", "z")
@@ -91,10 +92,10 @@ def _check_values(path: Path, field: np.ndarray, mm_per_unit: float) -> None:
 
 
 def _frames_in(folder: Path) -> list[Path]:
-    files = [f for f in folder.iterdir() if f.name.lower().endswith(_SUFFIXES) and f.name[0] != "."]
+    files = [file for file in visible_files(folder) if file.name.lower().endswith(_SUFFIXES)]
     if len({re.sub(r"\d+", "", file.name) for file in files}) != 1:
         raise InputError(f"{folder} must hold one numbered series of {', '.join(_SUFFIXES)} files.")
-    return sorted(files, key=lambda file: list(map(int, re.findall(r"\d+", file.name))))
+    return files
 
 
 def _read(
@@ -109,10 +110,10 @@ def _read(
             orientation = "".join(map(str, nibabel.aff2axcodes(image.affine)))
         if voxel_mm is not None and not np.allclose(sides, voxel_mm, rtol=0.01):
             raise InputError(f"{path} says that its voxels are {sides} mm, not {voxel_mm}.")
-    elif not voxel_mm:
+    elif not (voxel_mm or 0) > 0:
         raise InputError(f"{path} does not store its voxel size. Give voxel_mm.")
     else:
-        values, sides, orientation = _array_in(path, variable), np.full(3, float(voxel_mm)), ""
+        values, sides, orientation = _array_in(path, variable), np.full(3, voxel_mm), ""
     values = values.squeeze()
     if values.ndim != len(axes) or values.dtype.kind not in "fiu":
         raise InputError(f"{path} holds {values.dtype} of shape {values.shape}, not axes {axes}.")
@@ -120,17 +121,12 @@ def _read(
 
 
 def _array_in(path: Path, variable: str | None) -> np.ndarray:
-    from pymatreader import read_mat  # slow to import
-    from scipy.io.matlab import MatReadError
-
     if path.suffix.lower() not in _SUFFIXES:
         raise InputError(f"{path} is none of {', '.join(_SUFFIXES)}.")
-    try:
-        if path.suffix.lower() == ".npy":
+    if path.suffix.lower() == ".npy":
+        with readable(path):
             return np.load(path, mmap_mode="r")
-        arrays = {k: v for k, v in read_mat(path).items() if getattr(v, "ndim", 0) >= 4}
-    except (OSError, EOFError, ValueError, IndexError, zlib.error, MatReadError) as error:
-        raise InputError(f"{path} is cut off, damaged, or holds no plain array.") from error
+    arrays = {k: v for k, v in read_mat(path).items() if getattr(v, "ndim", 0) >= 4}
     if variable in arrays or (variable is None and len(arrays) == 1):
         return arrays[variable or next(iter(arrays))]
     raise InputError(

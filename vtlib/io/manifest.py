@@ -2,40 +2,49 @@
 
 import re
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from vtlib.io import spreadsheet
 from vtlib.schema import InputError
 
 MAX_MB = 20
 MAX_LISTED = 20
-_NUMBER = re.compile(r"(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?", re.IGNORECASE)
+_NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?", re.IGNORECASE)
+
+# Every reader of manifests takes all of these, so that one table can serve them all.
+COLUMNS: dict[str, type] = {
+    **dict.fromkeys(("file", "labels", "audio", "tracing", "traced_on", "track", "masks"), Path),
+    **dict.fromkeys(("speaker", "visit", "phone", "phrase", "phone_tier", "word_tier"), str),
+    **dict.fromkeys(("pixel_mm", "preset", "axes", "variable", "units", "notes"), str),
+    **dict.fromkeys(("fps", "audio_offset", "voxel_mm"), float),
+    "traced_frame": int,
+}
+ACQUISITION = ("pixel_mm", "fps", "preset", "axes", "variable")
 
 Row = dict[str, Any]
 
 
-def read_manifest(
-    path: str | Path, columns: Mapping[str, type], *, required: Sequence[str]
-) -> list[Row]:
+def read_manifest(path: str | Path, *, required: Sequence[str]) -> list[Row]:
     """The rows, with their ``line``. An empty cell is None, and all problems are told at once.
 
-    `columns` gives each one's type: `str`, `float`, or `Path`, which is relative to the
-    manifest. A column ``notes`` is allowed, and ignored. The first required column may not repeat.
+    Paths count from the manifest's folder. The first required column may not repeat.
     """
     path = Path(path).expanduser()
     if not path.is_file():
         raise InputError(f"The manifest {path} does not exist.")
     if path.stat().st_size > MAX_MB * 1e6:
         raise InputError(f"{path} is over {MAX_MB} MB, which is too large for a manifest.")
-    headings = {name: [name.replace("_", " ")] for name in (*columns, "notes")}
+    headings = {name: [name.replace("_", " ")] for name in COLUMNS}
     table = spreadsheet.read_table(path, headings, required=required, strict=True)
     rows, problems = [], []
     first_lines: dict[object, int] = {}
     for line, cells in table.iterrows():
         row: Row = {"line": line}
-        for name, kind in columns.items():
+        for name, kind in COLUMNS.items():
             try:
                 row[name] = _value(cells.get(name, ""), kind, path.parent)
                 if row[name] is None and name in required:
@@ -52,6 +61,11 @@ def read_manifest(
     return rows
 
 
+def acquisition_of(row: Row) -> Row:
+    """The options of `vtlib.read_recording`."""
+    return {name: row[name] for name in ACQUISITION}
+
+
 def refuse(path: str | Path, problems: Sequence[str]) -> None:
     """Raise one error for all of a manifest's `problems`, if it has any."""
     if problems:
@@ -62,10 +76,11 @@ def refuse(path: str | Path, problems: Sequence[str]) -> None:
 def _value(cell: str, kind: type, folder: Path) -> Any:
     if not cell:
         return None
-    if kind is float:
-        if not _NUMBER.fullmatch(cell):
-            raise InputError(f"is {cell[:40]!r}, which is not a positive number")
-        return float(cell.replace(",", "."))
+    if kind in (float, int):
+        number = float(cell.replace(",", ".")) if _NUMBER.fullmatch(cell) else np.nan
+        if not np.isfinite(number) or number != kind(number):
+            raise InputError(f"is {cell[:40]!r}, which is not a {'whole ' * (kind is int)}number")
+        return kind(number)
     if kind is Path:
         # macOS stores accents apart from their letters, and Windows has its own separator.
         spellings = cell, *(unicodedata.normalize(form, cell) for form in ("NFC", "NFD"))

@@ -1,6 +1,7 @@
 """The ``.nc`` file of results, written a chunk of frames at a time."""
 
 import io
+import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -29,7 +30,10 @@ def write_results(path: Path, chunks: Iterable[xr.Dataset]) -> None:
         if len(shape := first[name].shape) > 1
     }
     with replacing(path) as temporary, _guarded(temporary, path) as disk:
-        first.to_netcdf(disk, engine="h5netcdf", unlimited_dims=["time"], encoding=encoding)
+        # Beside a Dask client, `to_netcdf` would ask the scheduler to lock the open file, and fail.
+        with h5netcdf.File(disk, "w") as file:
+            store = xr.backends.H5NetCDFStore(file, mode="w", lock=threading.Lock())
+            first.dump_to_store(store, unlimited_dims=["time"], encoding=encoding)
         with h5netcdf.File(disk, "a") as file:
             for chunk in chunks:
                 start = file.dimensions["time"].size

@@ -1,9 +1,10 @@
-"""A recording on disk, with its pixel size and frame rate settled."""
+"""A recording on disk, in any format, with its pixel size and frame rate settled."""
 
+import hashlib
 import itertools
 import logging
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,13 +12,16 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from vtlib.io import video
+from vtlib.io import dicom, images, matrices, pixels, video, volumes
+from vtlib.io.names import printable_name
+from vtlib.io.pixels import PixelSize, Sides
+from vtlib.io.stack import Stack, check_size, visible_files
 from vtlib.schema import PRESETS, InputError, make_recording
 
 logger = logging.getLogger(__name__)
 
-MAX_SIDE_PX = 2048
 PIXEL_MM_RANGE = (0.05, 10.0)
+MAX_PIXEL_RATIO = 4
 
 
 @dataclass(frozen=True)
@@ -25,86 +29,149 @@ class RecordingFile:
     """What is known of a recording before its frames are decoded."""
 
     path: Path
-    header: video.VideoHeader
+    stack: Stack
+    sides: Sides
+    """Of the file's own pixels."""
     attrs: dict[str, Any]
 
     def chunks(self, size: int | None) -> Iterator[xr.DataArray]:
-        """The recording, `size` frames at a time; whole if `size` is None."""
-        frames, first = video.decode(self.path, self.header), 0
+        """The recording on square pixels, `size` frames at a time; whole if `size` is None."""
+        frames, first = self.stack.frames(), 0
         while chunk := list(itertools.islice(frames, size)):
-            yield make_recording(np.stack(chunk), first_frame=first, **self.attrs)
+            square = pixels.squared(np.stack(chunk), self.sides, cubic=True)
+            yield make_recording(square, first_frame=first, **self.attrs)
             first += len(chunk)
 
 
 def read_recording(
     path: str | Path,
     *,
-    pixel_mm: float | None = None,
+    pixel_mm: PixelSize | None = None,
     fps: float | None = None,
     preset: str | None = None,
+    axes: str | None = None,
+    variable: str | None = None,
 ) -> xr.DataArray:
-    """Read a video as a ``(time, y, x)`` array, with time in s and x and y in mm.
+    """Read a recording as a ``(time, y, x)`` array, with time in s and x and y in mm.
+
+    docs/formats.md lists the formats. Pixels with unequal sides are resampled to the shorter.
 
     Parameters
     ----------
     pixel_mm
-        The side of a pixel. Video files do not store it, so give this or `preset`.
+        The side of a pixel, or its width and height. Give this or `preset` if the file has none.
     fps
-        Frames per second. It wins over `preset`, and both win over the file's header.
+        Frames per second. Both of these win over `preset`, which wins over the file.
     preset
         A named acquisition: ``"usc-68"`` or ``"usc-84"``.
+    axes, variable
+        For a bare array, where it is ambiguous: the order of its axes, such as ``"yxt"``, and its
+        name in the file.
     """
-    (recording,) = open_recording(path, pixel_mm=pixel_mm, fps=fps, preset=preset).chunks(None)
+    file = open_recording(
+        path, pixel_mm=pixel_mm, fps=fps, preset=preset, axes=axes, variable=variable
+    )
+    (recording,) = file.chunks(None)
     return recording
 
 
 def open_recording(
     path: str | Path,
     *,
-    pixel_mm: float | None = None,
+    pixel_mm: PixelSize | None = None,
     fps: float | None = None,
     preset: str | None = None,
+    axes: str | None = None,
+    variable: str | None = None,
 ) -> RecordingFile:
     """Like `read_recording`, but decode nothing yet."""
     path = Path(path).expanduser()
     if preset is not None and preset not in PRESETS:
         raise InputError(f"Unknown preset {preset!r}. The presets are {', '.join(PRESETS)}.")
-    header = video.read_header(path)
-    if max(header.shape) > MAX_SIDE_PX:
-        raise InputError(f"{path} has a side of {max(header.shape)} px; at most {MAX_SIDE_PX}.")
-    attrs = _pixel_size(path, header, pixel_mm, preset) | _frame_rate(path, header, fps, preset)
-    return RecordingFile(path, header, {**attrs, "source": printable_name(path)})
+    stack = open_stack(path, axes=axes, variable=variable)
+    sides, source = _pixel_size(path, stack, pixel_mm, preset)
+    low, high = PIXEL_MM_RANGE
+    if not all(low <= side <= high for side in sides) or max(sides) > MAX_PIXEL_RATIO * min(sides):
+        raise InputError(
+            f"{path}: the pixel size must be between {low} and {high} mm, with sides within "
+            f"{MAX_PIXEL_RATIO} to 1, not {sides[0]:g} × {sides[1]:g}."
+        )
+    attrs = {
+        "pixel_mm": min(sides),
+        "pixel_mm_source": source,
+        **_frame_rate(path, stack, fps, preset),
+    }
+    if sides[0] != sides[1]:
+        attrs |= {"pixel_width_mm": sides[0], "pixel_height_mm": sides[1]}
+    return RecordingFile(path, stack, sides, {**attrs, "source": printable_name(path.absolute())})
 
 
-def printable_name(path: str | Path) -> str:
-    """A file's name as text that any file can store, even if its bytes are not UTF-8."""
-    return Path(path).name.encode(errors="replace").decode()
+def open_stack(path: Path, *, axes: str | None = None, variable: str | None = None) -> Stack:
+    if not path.exists():
+        raise InputError(f"{path} does not exist.")
+    suffix = path.suffix.lower()
+    if path.is_dir():
+        if any(map(dicom.is_dicom, visible_files(path))):
+            stack = dicom.open_dicom(path)
+        elif images.images_in(path):
+            stack = images.open_images(path)
+        else:
+            raise InputError(f"{path} is a folder with no DICOM series and no images.")
+    elif volumes.is_nifti(path):
+        stack = volumes.open_nifti(path, axes)
+    elif suffix in matrices.SUFFIXES:
+        stack = matrices.open_matrix(path, axes, variable)
+    elif suffix in images.SUFFIXES:
+        stack = images.open_images(path)
+    else:
+        stack = dicom.open_dicom(path) if dicom.is_dicom(path) else video.open_video(path)
+    check_size(path, stack.count, stack.shape)
+    return stack
+
+
+def digest_of_files(files: Sequence[Path]) -> str:
+    """The SHA-256 of their contents, one after another."""
+    digest = hashlib.sha256()
+    for file in files:
+        with file.open("rb") as content:
+            hashlib.file_digest(content, lambda: digest)
+    return digest.hexdigest()
 
 
 def _pixel_size(
-    path: Path, header: video.VideoHeader, given: float | None, preset: str | None
-) -> dict[str, Any]:
+    path: Path, stack: Stack, given: PixelSize | None, preset: str | None
+) -> tuple[Sides, str]:
     if given is not None:
-        low, high = PIXEL_MM_RANGE
-        if not low <= given <= high:
-            raise InputError(f"The pixel size must be between {low} and {high} mm, not {given}.")
-        return {"pixel_mm": given, "pixel_mm_source": "given"}
-    if preset is None:
+        sides, source = pixels.sides_of(given), "given"
+    elif preset is not None:
+        size = PRESETS[preset].size
+        if stack.shape != (size, size):
+            raise InputError(
+                f"{path} is {stack.shape[1]} × {stack.shape[0]} px, but the preset {preset} is "
+                f"{size} × {size}, so its pixel size may not hold. Give --pixel-mm."
+            )
+        sides, source = pixels.sides_of(PRESETS[preset].pixel_mm), f"preset {preset}"
+    elif stack.pixel_mm is not None:
+        sides, source = stack.pixel_mm, "file header"
+    else:
         raise InputError(
             f"{path} does not store its pixel size. Give it with --pixel-mm (the field of view "
             f"in mm over the width in pixels), or name a --preset: {', '.join(PRESETS)}."
         )
-    size = PRESETS[preset].size
-    if header.shape != (size, size):
-        raise InputError(
-            f"{path} is {header.shape[1]} × {header.shape[0]} px, but the preset {preset} is "
-            f"{size} × {size}, so its pixel size may not hold. Give --pixel-mm."
-        )
-    return {"pixel_mm": PRESETS[preset].pixel_mm, "pixel_mm_source": f"preset {preset}"}
+    if math.isclose(*sides, rel_tol=1e-4):
+        if not stack.is_square:
+            raise InputError(
+                f"{path} has pixels that are not square. Give both sides, as in --pixel-mm 2.4x3."
+            )
+        sides = sides[0], sides[0]
+    if stack.pixel_mm is not None and not np.allclose(sides, stack.pixel_mm, rtol=1e-3):
+        source += "; the file header says {:g} × {:g}".format(*stack.pixel_mm)
+        logger.warning("%s: using pixels of %g × %g mm (%s).", path, *sides, source)
+    return sides, source
 
 
 def _frame_rate(
-    path: Path, header: video.VideoHeader, given: float | None, preset: str | None
+    path: Path, stack: Stack, given: float | None, preset: str | None
 ) -> dict[str, Any]:
     if given is not None:
         if not 0 < given < math.inf:
@@ -112,11 +179,13 @@ def _frame_rate(
         fps, source = given, "given"
     elif preset is not None:
         fps, source = PRESETS[preset].fps, f"preset {preset}"
-    elif header.fps is not None:
-        fps, source = header.fps, "file header"
+    elif stack.fps is not None:
+        fps, source = float(stack.fps), "file header"
+    elif stack.count == 1:
+        fps, source = 1.0, "none: one frame"
     else:
         raise InputError(f"{path} does not store an exact frame rate. Give it with --fps.")
-    if header.fps is not None and not math.isclose(fps, header.fps, rel_tol=1e-4):
-        source += f"; the file header says {header.fps:g}"
+    if stack.fps is not None and not math.isclose(fps, stack.fps, rel_tol=1e-4):
+        source += f"; the file header says {stack.fps:g}"
         logger.info("%s: using %g frames/s (%s).", path, fps, source)
     return {"fps": fps, "fps_source": source}

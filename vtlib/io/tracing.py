@@ -1,15 +1,98 @@
 """Tracings: one frame's three regions, drawn by the user."""
 
+from collections.abc import Iterable
 from pathlib import Path
+from typing import Any, TypeVar
 
 import numpy as np
 from PIL import Image, UnidentifiedImageError
 
+from vtlib.geometry import membership_from_distance, segments_of
+from vtlib.io import imagej, slicer
+from vtlib.io.matrices import read_mat
 from vtlib.schema import INFERIOR, POSTERIOR, REGIONS, SUPERIOR, InputError
 
 LABELS = "0 air, 1 superior, 2 inferior, 3 posterior"
 MIN_REGION_MM2 = 100.0
 MIN_BEHIND = 0.3  # the posterior region is about equally far behind the other two
+SUFFIXES = (".png", ".seg.nrrd", ".zip", ".mat")
+
+T = TypeVar("T")
+
+
+def read_tracing(path: Path, shape: tuple[int, ...], frame: int | None) -> np.ndarray:
+    """Labels or memberships for a frame of `shape`. Of a file with many frames, `frame`'s."""
+    if not path.is_file():
+        raise InputError(f"The tracing {path} does not exist.")
+    suffix = path.suffix.lower()
+    if suffix == ".nrrd":
+        return _from_slicer(path, shape, frame)
+    if suffix in (".zip", ".roi"):
+        outlines = imagej.read_outlines(path)
+        if len({outline.frame for outline in outlines}) > 1:
+            outlines = [outline for outline in outlines if outline.frame in (frame, None)]
+        return np.array([filled(p, shape) for p in _by_region(path, (o[:2] for o in outlines))])
+    return _from_mat(path, shape, frame) if suffix == ".mat" else read_labels(path)
+
+
+def filled(polygon: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    """The membership of a polygon in pixels, which keeps its sub-pixel outline."""
+    from skimage.measure import points_in_poly  # these two are slow to import
+
+    from vtlib.outlines import distances_to
+
+    points = np.indices(shape)[::-1].reshape(2, -1).T
+    distance = distances_to(segments_of(np.vstack([polygon, polygon[:1]])), points)
+    depth = np.where(points_in_poly(points, polygon), distance, -distance)
+    return membership_from_distance(depth.reshape(shape), 1.0)
+
+
+def _by_region(path: Path, named: Iterable[tuple[str, T]]) -> list[T]:
+    named = list(named)
+    found = [[item for name, item in named if region in name.lower()] for region in REGIONS]
+    if any(len(items) != 1 for items in found):
+        names = ", ".join(name for name, _ in named[:10]) or "none"
+        raise InputError(
+            f"The tracing {path} must have one part named for each of {', '.join(REGIONS)}. "
+            f"It has: {names}."
+        )
+    return [items[0] for items in found]
+
+
+def _from_slicer(path: Path, shape: tuple[int, ...], frame: int | None) -> np.ndarray:
+    segments, (left, top, first) = slicer.read_segments(path)
+    masks = np.array(_by_region(path, segments.items())).transpose(3, 0, 2, 1)
+    drawn = (np.flatnonzero(masks.any(axis=(1, 2, 3))) + first).tolist()
+    if len(drawn) != 1 and frame not in drawn:
+        raise InputError(f"The tracing {path} is drawn on the frames {drawn[:10]}, not on {frame}.")
+    region, y, x = np.nonzero(masks[(frame if frame in drawn else drawn[0]) - first])
+    x, y, whole = x + left, y + top, np.zeros((len(REGIONS), *shape), np.float32)
+    if min(x.min(), y.min()) < 0 or x.max() >= shape[1] or y.max() >= shape[0]:
+        raise InputError(f"The tracing {path} reaches beyond frames of {shape[1]} × {shape[0]} px.")
+    whole[region, y, x] = 1
+    return whole
+
+
+def _from_mat(path: Path, shape: tuple[int, ...], frame: int | None) -> np.ndarray:
+    """A label matrix, or three masks or polygons, perhaps in a struct with an entry per frame."""
+    found = {k: v for k, v in read_mat(path).items() if not k.startswith("__")}
+    if len(found) == 1 and isinstance(only := next(iter(found.values())), dict | np.ndarray):
+        if isinstance(only, np.ndarray):
+            return only
+        found = only
+    numbered = {f"{kind}{n}": r for kind in ("mask", "contour") for n, r in enumerate(REGIONS, 1)}
+    parts: list[Any] = _by_region(path, ((numbered.get(k, k), v) for k, v in found.items()))
+    if isinstance(parts[0], list):
+        if frame not in range(len(parts[0])):
+            raise InputError(
+                f"The tracing {path} has frames 0 to {len(parts[0]) - 1}, not {frame}."
+            )
+        parts = [part[frame] for part in parts]
+    if all(np.shape(part)[1:] == (2,) for part in parts):
+        return np.array([filled(part - 1.0, shape) for part in parts])  # MATLAB counts from 1
+    if any(np.shape(part) != shape for part in parts):
+        raise InputError(f"The tracing {path} has no polygons, nor masks of the frames' size.")
+    return np.array(parts, np.float32)
 
 
 def read_labels(path: str | Path) -> np.ndarray:
@@ -32,9 +115,11 @@ def read_labels(path: str | Path) -> np.ndarray:
 
 def write_labels(path: str | Path, regions: np.ndarray) -> None:
     """Save ``(region, y, x)`` memberships as a label PNG."""
-    regions = np.asarray(regions)
-    labels = np.where(regions.max(axis=0) > 0.5, regions.argmax(axis=0) + 1, 0)
-    Image.fromarray(labels.astype(np.uint8)).save(path)
+    Image.fromarray(labels_of(np.asarray(regions))).save(path)
+
+
+def labels_of(regions: np.ndarray) -> np.ndarray:
+    return np.where(regions.max(axis=0) > 0.5, regions.argmax(axis=0) + 1, 0).astype(np.uint8)
 
 
 def checked_regions(

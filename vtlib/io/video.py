@@ -1,41 +1,26 @@
 """Video files, through PyAV."""
 
-import itertools
 from collections.abc import Iterator
 from contextlib import contextmanager
 from fractions import Fraction
 from pathlib import Path
-from typing import NamedTuple
 
 import av
 import numpy as np
 from av.video.reformatter import VideoReformatter
 
+from vtlib.io.stack import Stack, check_size, rows_of, with_gaps
 from vtlib.schema import InputError
 
-MAX_JITTER = 0.35  # of a frame's duration; containers round their timestamps
+SUFFIXES = (".avi", ".mp4", ".m4v", ".mov", ".mkv", ".webm", ".mpg", ".mpeg", ".wmv", ".gif")
 _GIF_TRAILER = b";"
 
 
-class VideoHeader(NamedTuple):
-    shape: tuple[int, ...]
-    fps: float | None
-    rows: np.ndarray
-    """For each stored frame, its number on an even clock. Dropped frames leave gaps."""
-
-    @property
-    def frames(self) -> int:
-        return int(self.rows[-1]) + 1
-
-
-def read_header(path: Path) -> VideoHeader:
+def open_video(path: Path) -> Stack:
     """Scan a video without decoding it. One that is cut off or unevenly timed is an error."""
     with _open_video(path) as stream:
-        if stream.sample_aspect_ratio not in (None, 0, 1):
-            raise InputError(
-                f"{path} has pixels that are not square ({stream.sample_aspect_ratio}). "
-                "Export it with square pixels."
-            )
+        check_size(path, stream.frames or 1, (stream.height, stream.width))
+        is_square = stream.sample_aspect_ratio in (None, 0, 1)
         stored, ticks = 0, []
         for packet in _packets(stream):
             if packet.is_corrupt:
@@ -45,7 +30,7 @@ def read_header(path: Path) -> VideoHeader:
                 ticks.append(packet.dts if packet.pts is None else packet.pts)
         timed = len(ticks) > 1 and None not in ticks
         times = np.sort(np.array(ticks, float)) * float(stream.time_base or 1)
-        rows = _rows(path, times) if timed else np.arange(len(ticks))
+        rows = rows_of(path, times) if timed else np.arange(len(ticks))
         is_gif = stream.codec_context.name == "gif"
         if (
             not len(rows)
@@ -57,20 +42,22 @@ def read_header(path: Path) -> VideoHeader:
         fps = None if is_gif or not stream.average_rate else float(stream.average_rate)
         if fps and rows[-1] >= len(rows):
             fps = float(rows[-1] / (times[-1] - times[0]))  # an average counts the gaps
-    return VideoHeader(next(_stored_frames(path)).shape, fps, rows)
+    shape = next(_stored_frames(path)).shape
+    return Stack(
+        int(rows[-1]) + 1, shape, lambda: _decode(path, shape, rows), [path], None, fps, is_square
+    )
 
 
-def decode(path: Path, header: VideoHeader) -> Iterator[np.ndarray]:
-    """Grey frames in order, at full depth. A dropped one is black, so the rest keep their times."""
+def _decode(path: Path, shape: tuple[int, ...], rows: np.ndarray) -> Iterator[np.ndarray]:
+    """Grey frames in order, at full depth."""
     done = 0
-    for row, frame in zip(header.rows, _stored_frames(path), strict=False):
-        if frame.shape != header.shape:
-            raise InputError(f"{path} changes its frame size at frame {row}. Split it there.")
-        yield from itertools.repeat(np.zeros_like(frame), row - done)
+    for frame in with_gaps(_stored_frames(path), rows):
+        if frame.shape != shape:
+            raise InputError(f"{path} changes its frame size at frame {done}. Split it there.")
         yield frame
-        done = row + 1
-    if done < header.frames:
-        raise _cut_off(path, done, header.frames)
+        done += 1
+    if done <= rows[-1]:
+        raise _cut_off(path, done, int(rows[-1]) + 1)
 
 
 def write_video(path: str | Path, frames: np.ndarray, *, fps: float) -> None:
@@ -87,8 +74,6 @@ def write_video(path: str | Path, frames: np.ndarray, *, fps: float) -> None:
 
 @contextmanager
 def _open_video(path: Path) -> Iterator[av.VideoStream]:
-    if not path.is_file():
-        raise InputError(f"{path} is not a file." if path.exists() else f"{path} does not exist.")
     try:
         # The prefix keeps FFmpeg from reading a name such as "visit:1.avi" as an address.
         with av.open(f"file:{path}", metadata_errors="ignore") as container:
@@ -133,21 +118,6 @@ def _stored_frames(path: Path) -> Iterator[np.ndarray]:
                 count += 1
     if not count:
         raise _cut_off(path, 0, None)
-
-
-def _rows(path: Path, times: np.ndarray) -> np.ndarray:
-    intervals = np.diff(times)
-    steps = intervals / (np.quantile(intervals, 0.5, method="lower") or np.inf)
-    whole = steps.round().astype(int)
-    # The rounding of the usual interval adds up over a gap.
-    uneven = (whole < 1) | (abs(steps - whole) > MAX_JITTER * whole)
-    if uneven.any() or whole.sum() > 2 * len(times):
-        raise InputError(
-            f"{path} has no constant frame rate: see frame {np.argmax(uneven | (whole > 1))}. "
-            "Export it again at the rate of the scan."
-        )
-    whole = (intervals / intervals[whole == 1].mean()).round().astype(int).clip(1)
-    return np.concatenate([[0], whole.cumsum()])
 
 
 def _cut_off(path: Path, found: int, promised: int | None) -> InputError:

@@ -1,4 +1,4 @@
-"""NIfTI files: opening them, and a volume's midsagittal slice."""
+"""NIfTI files: a slice over time, or a volume's midsagittal slice."""
 
 import zlib
 from collections.abc import Iterator
@@ -6,15 +6,17 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-import cv2
-import nibabel
 import numpy as np
 import xarray as xr
 
-from vtlib.io.recording import printable_name
+from vtlib.io.matrices import axes_of
+from vtlib.io.names import printable_name
+from vtlib.io.pixels import squared
+from vtlib.io.stack import Stack
 from vtlib.schema import InputError, make_recording
 
 MAX_VOXELS = 2**30
+_SECONDS = {"sec": 1.0, "msec": 1e-3, "usec": 1e-6}
 _MM = {"meter": 1000.0, "micron": 0.001}
 
 
@@ -23,23 +25,92 @@ def is_nifti(path: Path) -> bool:
 
 
 @contextmanager
-def opened_nifti(path: Path) -> Iterator[Any]:
+def opened_nifti(path: Path, most: float = MAX_VOXELS) -> Iterator[Any]:
     """A lazy image. Its errors, which may come only when it is read, name the file."""
+    import nibabel  # slow to import, and most recordings are not NIfTI
+
     try:
-        image: Any = nibabel.load(path)
-        if np.prod(image.shape, dtype=float) > MAX_VOXELS:
+        # Kept open, or a compressed file would be unpacked from its start for every frame.
+        image: Any = nibabel.load(path, keep_file_open=True)
+        if np.prod(image.shape, dtype=float) > most:
             raise InputError(f"{path} has the shape {image.shape}; at most {MAX_VOXELS:,} values.")
         yield image
-    except (nibabel.filebasedimages.ImageFileError, OSError, EOFError, zlib.error) as error:
+    except InputError:
+        raise
+    except (
+        nibabel.filebasedimages.ImageFileError,
+        ValueError,
+        OSError,
+        EOFError,
+        zlib.error,
+    ) as error:
         raise InputError(f"{path} is cut off, damaged or not NIfTI. Copy it again.") from error
 
 
 def voxel_mm(image: Any) -> np.ndarray:
-    return nibabel.affines.voxel_sizes(image.affine) * _MM.get(image.header.get_xyzt_units()[0], 1)
+    return np.linalg.norm(image.affine[:3, :3], axis=0) * _MM.get(
+        image.header.get_xyzt_units()[0], 1
+    )
+
+
+def open_nifti(path: Path, axes: str | None) -> Stack:
+    """One slice over time, upright by its affine. `axes` overrules that."""
+    with opened_nifti(path, np.inf) as image:
+        shape, sides, header = image.shape, voxel_mm(image), image.header
+    kept = [axis for axis, length in enumerate(shape) if length > 1]
+    if len(shape) > 4 and shape[4] > 1:
+        raise InputError(f"{path} is a field of vectors, and no series of images.")
+    if axes is not None:
+        letters, flips = axes_of(path, [shape[axis] for axis in kept], axes), (1, 1)
+        down, across = (kept[letters.index(letter)] for letter in "yx")
+    elif len(plane := [axis for axis in kept if axis < 3]) != 2:
+        raise InputError(
+            f"{path} has the shape {shape}, a stack of slices. If one of three axes is time, "
+            "say which with --axes, such as xyt."
+        )
+    else:
+        # Of the two directions of the body that it spans, the more upright one runs down.
+        world = abs(image.affine[:3, :3]).argmax(axis=0)
+        across, down = sorted(plane, key=lambda axis: world[axis])
+        flips = tuple(-int(np.sign(image.affine[world[a], a])) for a in (down, across))  # type: ignore[assignment]
+    time = next((axis for axis in kept if axis not in (down, across)), None)
+    count = 1 if time is None else shape[time]
+
+    def frames() -> Iterator[np.ndarray]:
+        with opened_nifti(path, np.inf) as image:
+            for index in range(count):
+                frame = image.dataobj[
+                    tuple(
+                        slice(None) if a in (down, across) else index * (a == time)
+                        for a in range(len(shape))
+                    )
+                ]
+                frame = (
+                    abs(frame)
+                    if np.iscomplexobj(frame)
+                    else frame.astype(frame.dtype.newbyteorder("="))
+                )
+                yield (frame if down < across else frame.T)[:: flips[0], :: flips[1]]
+
+    # Writers that are told nothing store sides of 1 with no unit, and a step of 1 s.
+    space, clock = header.get_xyzt_units()
+    told = max(down, across) < 3 and (space != "unknown" or not np.allclose(sides, 1))
+    step = float(header["pixdim"][4]) * _SECONDS.get(clock, 0) if time == 3 else 0
+    pixel_mm = (float(sides[across]), float(sides[down])) if told else None
+    return Stack(
+        count,
+        (shape[down], shape[across]),
+        frames,
+        [path],
+        pixel_mm,
+        1 / step if 0 < step < 1 else None,
+    )
 
 
 def middle_slice(path: Path) -> xr.DataArray:
     """The middle sagittal slice as a recording of one frame, upright and with square pixels."""
+    import nibabel
+
     with opened_nifti(path) as image:
         if not (image.header["qform_code"] or image.header["sform_code"]):
             raise InputError(f"{path} does not store which way is up. Save it with its affine.")
@@ -50,6 +121,5 @@ def middle_slice(path: Path) -> xr.DataArray:
         sagittal = np.asarray(image.dataobj[image.shape[0] // 2], np.float32)
     # Its axes run forwards and upwards, and a frame's run down and backwards.
     frame, sides = sagittal[::-1, ::-1].T, voxel_mm(image)[1:]
-    size = np.round(np.array(sagittal.shape) * sides / sides.min()).astype(int).tolist()
-    frame = cv2.resize(frame, size, interpolation=cv2.INTER_CUBIC)
+    frame = squared(frame, (sides[0], sides[1]), cubic=True)
     return make_recording(frame[None], pixel_mm=sides.min(), fps=1, source=printable_name(path))

@@ -67,7 +67,7 @@ def say_tagged(
     rng, phones = random_stream(seed, "tagged", speaker.seed), list(PHRASES[phrase])
     durations = np.array(list(PHRASES[phrase].values())) * rng.uniform(0.75, 1.25, len(phones))
     durations *= rng.uniform(*SECONDS) / durations.sum()
-    utterance = plan_utterance(speaker, phones, style="normal", durations=durations, seed=seed)  # type: ignore[arg-type]
+    utterance = plan_utterance(speaker, phones, style="normal", durations=durations, seed=seed)
     times = np.arange(FRAMES) / FPS
     poses = [Pose(*values) for values in utterance.articulation_at(times).tolist()]
     healthy = np.array([build_shape(speaker, pose).contours["tongue"] for pose in poses])

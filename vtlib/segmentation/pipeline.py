@@ -9,6 +9,8 @@ import numpy as np
 import xarray as xr
 from tqdm.auto import tqdm
 
+from vtlib.io.pixels import Sides
+from vtlib.io.stack import Stack
 from vtlib.schema import (
     RECORDING_DIMS,
     REGIONS,
@@ -60,8 +62,8 @@ def segment(
     method
         ``"network"``, which follows a tracing if it has one, or ``"levelset"``, which needs one.
     tracing
-        One frame of this speaker: a label PNG or array (0 air, 1 superior, 2 inferior,
-        3 posterior), or ``(region, y, x)`` memberships.
+        One frame of this speaker: a file (docs/formats.md), an array of labels (0 air,
+        1 superior, 2 inferior, 3 posterior), or ``(region, y, x)`` memberships.
     traced_on, traced_frame
         The recording that was traced (by default this one), and the frame, counted from 0.
     weights
@@ -77,7 +79,7 @@ def segment(
     setup = checked_setup(
         recording,
         recording.shape[1:],
-        pixel_size(recording),
+        (pixel_size(recording),) * 2,
         method=method,
         tracing=tracing,
         traced_on=traced_on,
@@ -95,7 +97,7 @@ def segment(
 def checked_setup(
     recording: RecordingSource,
     shape: tuple[int, ...],
-    pixel_mm: float,
+    sides: Sides,
     *,
     method: str,
     tracing: TracingSource | None,
@@ -103,7 +105,11 @@ def checked_setup(
     traced_frame: int | None,
     weights: str | Path | None,
 ) -> Setup:
-    """Refuse what cannot work before any frame is segmented, and load the tracing."""
+    """Refuse what cannot work before any frame is segmented, and load the tracing.
+
+    `shape` is that of the square pixels, and `sides` are those of the file's own.
+    """
+    pixel_mm = min(sides)
     if method not in METHODS:
         raise InputError(f"Unknown method {method!r}. The methods are {', '.join(METHODS)}.")
     if weights is not None and method != "network":
@@ -111,7 +117,7 @@ def checked_setup(
     weights = Path(weights or weights_file()).expanduser() if method == "network" else None
     if weights is not None and not weights.is_file():
         raise InputError(f"The weights {weights} do not exist.")
-    name = recording if isinstance(recording, str | Path) else "the recording"
+    name = recording.files[0] if isinstance(recording, Stack) else "the recording"
     low, high = FIELD_OF_VIEW_MM
     if min(shape) * pixel_mm < low or max(shape) * pixel_mm > high:
         raise InputError(
@@ -129,7 +135,7 @@ def checked_setup(
             raise InputError("--traced-on and --traced-frame describe a --tracing: give it too.")
         return Setup(method, None, weights)
     traced_on = recording if traced_on is None else traced_on
-    loaded = load_tracing(tracing, traced_on, traced_frame, pixel_mm)
+    loaded = load_tracing(tracing, traced_on, traced_frame, sides)
     if loaded.frame.shape != shape:
         raise InputError(
             f"The traced frame is {loaded.frame.shape[1]} × {loaded.frame.shape[0]} px, but {name} "

@@ -8,8 +8,10 @@ import cv2
 import numpy as np
 import xarray as xr
 
-from vtlib.io import video
-from vtlib.io.tracing import checked_regions, read_labels
+from vtlib.io.pixels import Sides, squared
+from vtlib.io.recording import open_stack
+from vtlib.io.stack import Stack
+from vtlib.io.tracing import checked_regions, read_tracing
 from vtlib.schema import (
     INFERIOR,
     POSTERIOR,
@@ -26,7 +28,7 @@ EDGE_MM = 6.0
 MIN_BRIGHTER = 0.7  # the chance that a pixel just inside the outline outshines one just outside
 
 TracingSource = str | Path | np.ndarray | xr.DataArray
-RecordingSource = str | Path | xr.DataArray
+RecordingSource = str | Path | xr.DataArray | Stack
 
 
 class Tracing(NamedTuple):
@@ -35,19 +37,24 @@ class Tracing(NamedTuple):
 
 
 def load_tracing(
-    tracing: TracingSource, traced_on: RecordingSource, traced_frame: int | None, pixel_mm: float
+    tracing: TracingSource, traced_on: RecordingSource, traced_frame: int | None, sides: Sides
 ) -> Tracing:
-    """Read and check a tracing, for use on recordings with pixels of `pixel_mm`."""
-    frames = cleaned(_traced_frame(traced_on, traced_frame, pixel_mm)[None])
+    """Read and check a tracing, for recordings whose own pixels have `sides`. It is made square."""
+    pixel_mm = min(sides)
+    frame = _traced_frame(traced_on, traced_frame, pixel_mm)
+    if isinstance(traced_on, xr.DataArray):  # which is square already
+        sides = pixel_mm, pixel_mm
+    frames = cleaned(squared(frame, sides, cubic=True)[None])
     if not shows_anatomy(frames, pixel_mm)[0]:
         raise InputError(f"The traced frame {traced_frame or 0} is blank. Frames count from 0.")
     name = "The tracing"
     if isinstance(tracing, str | Path):
-        name, tracing = f"The tracing {tracing}", read_labels(Path(tracing).expanduser())
+        name = f"The tracing {tracing}"
+        tracing = read_tracing(Path(tracing).expanduser(), frame.shape, traced_frame)
     elif isinstance(tracing, xr.DataArray) and {"y", "x"} <= set(tracing.dims):
         tracing = with_dims(tracing, REGION_DIMS if "region" in tracing.dims else RECORDING_DIMS)
         tracing = tracing.squeeze()
-    regions = checked_regions(np.asarray(tracing), frames.shape[1:], pixel_mm, name)
+    regions = squared(checked_regions(np.asarray(tracing), frame.shape, pixel_mm, name), sides)
     _check_scale(regions, pixel_mm)
     _check_fit(frames[0], regions, pixel_mm, name)
     return Tracing(frames[0], regions)
@@ -88,10 +95,11 @@ def _check_fit(frame: np.ndarray, regions: np.ndarray, pixel_mm: float, name: st
 
 def _traced_frame(traced_on: RecordingSource, index: int | None, pixel_mm: float) -> np.ndarray:
     if isinstance(traced_on, str | Path):
-        path = Path(traced_on).expanduser()
-        header = video.read_header(path)
-        index = _frame_number(index, header.frames)
-        return next(itertools.islice(video.decode(path, header), index, None))
+        traced_on = open_stack(Path(traced_on).expanduser())
+    if isinstance(traced_on, Stack):
+        return next(
+            itertools.islice(traced_on.frames(), _frame_number(index, traced_on.count), None)
+        )
     frames = with_dims(traced_on, RECORDING_DIMS)
     if not np.isclose(pixel_size(frames), pixel_mm, rtol=1e-3):
         raise InputError(

@@ -1,0 +1,146 @@
+"""Recordings that are a bare array: NumPy, HDF5 and MAT files."""
+
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import h5py
+import numpy as np
+
+from vtlib.io.stack import Stack, check_loaded
+from vtlib.schema import InputError
+
+SUFFIXES = (".npy", ".npz", ".mat", ".h5", ".hdf5")
+_BLOCK = 64
+
+
+def open_matrix(path: Path, axes: str | None, variable: str | None) -> Stack:
+    with _variables(path) as (found, reverse):
+        name = _chosen(path, found, variable)
+        stored = found[name].shape
+        settings = {k: np.ravel(found[k]) for k in ("pixel_mm", "fps") if k in found}
+    kept = [axis for axis in range(len(stored)) if stored[axis] > 1][:: -1 if reverse else 1]
+    letters = axes_of(path, [stored[axis] for axis in kept], axes)
+    order = [kept[letters.index(letter)] for letter in "tyx" if letter in letters]
+    *count, height, width = (stored[axis] for axis in order)
+
+    def frames() -> Iterator[np.ndarray]:
+        with _variables(path) as (found, _):
+            for first in range(0, count[0] if count else 1, _BLOCK):
+                part = [slice(None)] * len(stored)
+                if count:
+                    part[order[0]] = slice(first, first + _BLOCK)
+                block = np.moveaxis(np.asarray(found[name][tuple(part)]), order, range(len(order)))
+                if block.dtype.names:  # MATLAB's complex numbers
+                    block = block["real"] + 1j * block["imag"]
+                block = abs(block) if np.iscomplexobj(block) else block
+                yield from block.reshape(-1, height, width).astype(block.dtype.newbyteorder("="))
+
+    sides = np.resize(settings["pixel_mm"], 2).tolist() if "pixel_mm" in settings else None
+    fps = float(settings["fps"][0]) if "fps" in settings else None
+    return Stack(
+        count[0] if count else 1, (height, width), frames, [path], sides and tuple(sides), fps
+    )
+
+
+def axes_of(path: Path, shape: list[int], given: str | None) -> str:
+    """The letters t, y and x in the order of `shape`. Square frames show which axis is time."""
+    letters = {2: "yx", 3: "tyx"}.get(len(shape))
+    if letters is None:
+        raise InputError(f"{path} has the shape {tuple(shape)}. Expected one slice over time.")
+    if given is not None:
+        if sorted(given.lower()) != sorted(letters):
+            raise InputError(
+                f"{path} has the shape {tuple(shape)}, so --axes must order {letters}."
+            )
+        return given.lower()
+    if len(shape) == 2 or shape[0] != shape[1] == shape[2]:
+        return letters
+    if shape[0] == shape[1] != shape[2]:
+        return "yxt"
+    raise InputError(
+        f"{path} has the shape {tuple(shape)}, and does not say which axis is time. "
+        "Give --axes, such as tyx or yxt, where y runs down and x across."
+    )
+
+
+def read_mat(path: Path) -> dict[str, Any]:
+    """All of a MAT file of any version. A struct array becomes a dict of lists."""
+    import pymatreader  # slow to import
+
+    with readable(path):
+        check_loaded(path, path.stat().st_size)
+        return pymatreader.read_mat(path)
+
+
+def _chosen(path: Path, found: dict[str, Any], variable: str | None) -> str:
+    arrays = {
+        name: sum(n > 1 for n in getattr(value, "shape", ()))
+        for name, value in found.items()
+        if hasattr(value, "dtype")
+        and (value.dtype.kind in "fiuc" or value.dtype.names == ("real", "imag"))
+    }
+    if variable in arrays:
+        return str(variable)
+    most = max([2, *arrays.values()])
+    names = [name for name, count in arrays.items() if count == most]
+    if not names:
+        raise InputError(f"{path} holds no array of images.")
+    if variable is not None or len(names) > 1:
+        raise InputError(f"Choose an array of {path} with --variable: {', '.join(names[:10])}.")
+    return names[0]
+
+
+@contextmanager
+def _variables(path: Path) -> Iterator[tuple[dict[str, Any], bool]]:
+    """A file's arrays, lazy where its format allows, and whether their axes are stored reversed."""
+    from scipy.io import matlab  # slow to import
+
+    suffix = path.suffix.lower()
+    with readable(path):
+        if suffix == ".npy":
+            yield {"": np.load(path, mmap_mode="r")}, False
+        elif suffix == ".npz":
+            with zipfile.ZipFile(path) as archive:
+                check_loaded(path, sum(entry.file_size for entry in archive.infolist()))
+            with np.load(path) as arrays:
+                yield dict(arrays), False
+        elif suffix == ".mat" and not h5py.is_hdf5(path):
+            check_loaded(path, sum(8 * np.prod(s, dtype=float) for _, s, _ in matlab.whosmat(path)))
+            yield dict(_flattened(read_mat(path))), False
+        else:
+            with h5py.File(path) as file:
+                found = dict(file.attrs)
+                file.visititems(lambda name, item: found.update({name: item, **item.attrs}))
+                yield found, suffix == ".mat"
+
+
+@contextmanager
+def readable(path: Path) -> Iterator[None]:
+    from scipy.io import matlab
+
+    try:
+        yield
+    except InputError:
+        raise
+    except (
+        OSError,
+        EOFError,
+        ValueError,
+        IndexError,
+        zlib.error,
+        zipfile.BadZipFile,
+        matlab.MatReadError,
+    ) as error:
+        raise InputError(f"{path} is cut off, damaged, or holds no plain array.") from error
+
+
+def _flattened(fields: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for name, value in fields.items():
+        if isinstance(value, dict):
+            yield from _flattened(value, f"{prefix}{name}/")
+        else:
+            yield prefix + name, value
