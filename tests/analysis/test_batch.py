@@ -9,6 +9,7 @@ import psutil
 import pytest
 import roifile
 import xarray as xr
+from PIL import Image
 from typer.testing import CliRunner
 
 import vtlib
@@ -62,6 +63,18 @@ def jobs_of(folder, files, inputs=("",)):
             [],
         ),
         ("1/a.avi 2/a.avi 2/labels/A.textgrid", {"1/a": [], "2/a": ["A.textgrid"]}, []),
+        ("ann/a.avi david/b.avi david/a.trans", {"ann/a": [], "david/b": []}, ["a.trans"]),
+        (
+            "avi/1/a.avi avi/2/a.avi trans/2/a.trans trans/3/a.trans",
+            {"avi/1/a": [], "avi/2/a": ["a.trans"]},
+            ["a.trans"],
+        ),
+        (
+            "avi/a.avi avi/a.csv trans/a.trans b.avi formants/b.csv",
+            {"avi/a": ["a.trans"], "b": []},
+            [],
+        ),
+        ("c/a.avi c/localizer.dcm Masks/F1/342.mat", {"c/a": []}, []),
         ("1/a.avi 2/a.avi a.TextGrid b.wav", {"1/a": [], "2/a": []}, ["a.TextGrid", "b.wav"]),
         ("a.avi a.mp4 a.mat ._a.avi out/b.avi notes.txt", {"a_avi": [], "a_mp4": []}, []),
         (
@@ -111,13 +124,48 @@ def test_a_rerun_does_only_what_has_changed(study, said):
     assert len(pd.read_csv("out/frames.csv")) == 2 * said.sizes["time"] - 1
 
 
+def test_corrections_follow_a_rename_but_not_a_new_take(study, said):
+    states()
+    Path("out/visit b/talk.corrections").mkdir()
+    write_labels("out/visit b/talk.corrections/frame3.png", said.regions[4])
+    Path("study/visit b/talk.avi").rename("study/story.avi")
+    found = vtlib.analyse_all("study", out="out", preset="usc-68")
+    assert found.tracing.to_dict() == {"story": "frame3.png", "visite à/talk": ""}
+    assert set(pd.read_csv("out/frames.csv").recording) == set(found.index)
+
+    write_video("study/story.avi", said.recording.values * 0, fps=23.18)
+    assert states() == ["failed", "up to date"] and not Path("out/replaced").exists()
+    write_video("study/story.avi", said.recording.values[::-1], fps=23.18)
+    assert vtlib.analyse_all("study", out="out", preset="usc-68").tracing.tolist() == ["", ""]
+    assert sorted(path.name[-3:] for path in Path("out/replaced").rglob("*.*")) == [
+        ".nc",
+        "ons",
+        "png",
+    ]
+
+
+def test_a_folder_of_images_hides_no_subfolder_and_its_numbers_count(said, tmp_path):
+    (folder := tmp_path / "frames").mkdir()
+    for number in (0, 1, 2, 4):
+        Image.fromarray(said.recording.values[number]).save(folder / f"{number}.png")
+    (folder / "ann").mkdir()
+    write_video(folder / "ann/a.avi", said.recording.values[:2], fps=23.18)
+    for count in (5, 4):
+        found = vtlib.analyse_all(folder, out=tmp_path / "out", preset="usc-68")
+        assert (
+            found.frames.to_dict() == {"frames": count, "ann/a": 2}
+            and found.state["frames"] == "done"
+        )
+        max(folder.glob("*.png")).rename(folder / "3.png")
+
+
 def test_a_manifest_names_speakers_and_shares_their_tracing(study, said):
     write_labels("study/mask.png", said.regions[4])
     rows = [
         "Study 7",
         "File;Speaker;Visit;Tracing;Traced frame;Pixel (mm)",
         "visite à\\talk.avi;007;pre;mask.png;4,0;2,94",
-        "visit b/talk.avi;007;=post;;;2,94",
+        "visit b/talk.avi;007;=post;NA;NA;2,94",
     ]
     Path("study/list.csv").write_text("\r\n".join(rows), "utf-8-sig")
     assert run("study/list.csv").exit_code == 0

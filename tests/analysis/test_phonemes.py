@@ -92,7 +92,7 @@ def test_a_spreadsheets_manifest_reads_like_a_clean_one(folder):
         ("S1,AA", "s01,AA", "S1 and s01 look like one"),
         ("1 IY.png", "1 AA.png", "line 6: file repeats that of line 5"),
         ("S1,AA,,2.4", "S1,AA,,", "line 5: .* does not store its pixel size"),
-        ("S1,AA,,2.4", "S1,AA,,big", "line 5: The pixel size 'big'"),
+        ("S1,AA,,2.4", "S1,AA,,big", "line 5: .*The pixel size 'big'"),
         ("S1,AA", "S1,", "line 5: Give either the phone"),
         ("S1,AA", ",AA", "line 5: speaker is empty"),
     ],

@@ -193,6 +193,55 @@ def test_a_missing_file_leaves_a_blank_frame(tmp_path, write, missing):
     assert sorted(sums.values) == [0] + [48] * 8
 
 
+@pytest.mark.parametrize(
+    ("tags", "fps"),
+    [
+        (lambda n: {"AcquisitionTime": f"120000.{40 * n:03}", "TriggerTime": 40 * n % 180}, 25),
+        (
+            lambda n: {
+                "AcquisitionTime": f"235959.{850 + 40 * n}"
+                if n < 4
+                else f"000000.{40 * n - 150:03}"
+            },
+            25,
+        ),
+        (lambda n: {"TriggerTime": round(6.25 * n / 2.5) * 2.5}, 160),
+        (lambda n: {"TriggerTime": 40 * n % 180 + n / 10}, None),
+    ],
+)
+def test_scanners_clocks(tmp_path, tags, fps):
+    for number in range(9):
+        dicom(
+            tmp_path / f"{9 - number}",
+            np.full((8, 6), number, np.uint8),
+            (2, 2),
+            InstanceNumber=number,
+            **tags(number),
+        )
+    stack = open_stack(tmp_path)
+    assert ([frame[0, 0] for frame in stack.frames()], stack.fps) == (
+        list(range(9)),
+        fps and pytest.approx(fps),
+    )
+
+
+@pytest.mark.parametrize(
+    ("orientation", "turn"), [([0, 1, 0, 0, 0, 1], np.flipud), ([0, 0, -1, 0, 1, 0], np.transpose)]
+)
+def test_dicom_is_turned_upright(tmp_path, orientation, turn):
+    frame = np.arange(48, dtype=np.uint8).reshape(8, 6)
+    dicom(tmp_path / "a", turn(frame).copy(), (2, 2), ImageOrientationPatient=orientation)
+    assert np.array_equal(read_recording(tmp_path / "a")[0], frame)
+
+
+def test_an_array_takes_its_own_spacing(tmp_path):
+    with h5py.File(tmp_path / "a.h5", "w") as file:
+        for number in (1, 2, 3):
+            file[f"run{number}/frames"], file[f"run{number}/fps"] = np.ones((3, 8, 8)), 10 * number
+            file[f"run{number}/frames"].attrs["pixel_mm"] = number
+    assert open_stack(tmp_path / "a.h5", variable="run2/frames")[4:6] == ((2, 2), 20)
+
+
 def test_slices_and_mixed_series_are_not_time(tmp_path):
     for number in range(3):
         dicom(
@@ -245,7 +294,9 @@ def compressed(folder, frames):
     return folder / "a.mp4"
 
 
-@pytest.mark.parametrize("change", ["compressed", "mirrored", "16 bits", "unequal sides"])
+@pytest.mark.parametrize(
+    "change", ["compressed", "mirrored", "16 bits", "tiny values", "unequal sides"]
+)
 def test_a_real_clip_measures_nearly_the_same_when_altered(clip, tmp_path, change):
     (recording, expected), mm = clip, clip[0].pixel_mm
     taller = recording.interp(y=np.arange(101) * mm / 1.5, method="cubic").fillna(0)
@@ -253,6 +304,7 @@ def test_a_real_clip_measures_nearly_the_same_when_altered(clip, tmp_path, chang
         "compressed": lambda: (compressed(tmp_path, recording.values), mm),
         "mirrored": lambda: (as_npy(tmp_path, recording.values[..., ::-1]), mm),
         "16 bits": lambda: (as_images(tmp_path, recording.values * np.uint16(200) + 999), mm),
+        "tiny values": lambda: (as_npy(tmp_path, recording.values * 1e-10), mm),
         "unequal sides": lambda: (as_npy(tmp_path, taller.values), (mm, mm / 1.5)),
     }[change]()
     with vtlib.analyse(path, pixel_mm=sides, fps=23.18, axes="tyx", out=tmp_path / "out") as found:

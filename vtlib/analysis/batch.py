@@ -15,6 +15,7 @@ import pandas as pd
 from vtlib.analysis import preview, report, tidy
 from vtlib.analysis.discovery import Job, find_jobs
 from vtlib.analysis.plan import Options, plan
+from vtlib.analysis.renames import follow_renames
 from vtlib.analysis.single import bring_up_to_date, check_start, earlier_result, is_current
 from vtlib.io.names import printable
 from vtlib.io.recording import open_stack
@@ -82,9 +83,13 @@ def analyse_all(
         raise InputError("Give at least one input, and either 1 or more workers or a scheduler.")
     jobs, spare = find_jobs(paths, Options(**options), out)
     for file in spare:
-        logging.getLogger(__name__).warning("%s is not used: no one recording has its name.", file)
+        logging.getLogger(__name__).warning(
+            "%s is not used: it has the name and folders of no one recording.", file
+        )
     tidy.refuse_foreign_tables(out, profiles=profiles)
     report.refuse_foreign_report(out)
+    if not dry_run and (old_names := follow_renames(jobs, out)):
+        tidy.drop_rows(old_names, out)
     outcomes: list[Outcome] = []
 
     def results() -> Iterator[Path]:

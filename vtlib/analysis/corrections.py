@@ -7,6 +7,7 @@ import filecmp
 import itertools
 import re
 import shutil
+from contextlib import suppress
 from pathlib import Path
 
 import cv2
@@ -21,14 +22,16 @@ from vtlib.io.tracing import labels_of
 from vtlib.schema import REGIONS, InputError
 
 _NAME = re.compile(r"frame(\d+)\.(seg\.nrrd|zip|png|mat)", re.IGNORECASE)
-_PROPOSED = ".proposed"
+_PROPOSED, _SOURCE = ".proposed", "source"
 _TOLERANCE_PX = 0.2  # few enough corners to drag
 
 
-def corrections_of(result: Path) -> dict[int, Path]:
-    """The corrected files, by frame."""
+def corrections_of(result: Path, source_sha256: str) -> dict[int, Path]:
+    """The corrected files by frame, unless they were drawn on what the recording held before."""
     found: dict[int, Path] = {}
-    for file in sorted(_folder(result).glob("[!.]*")):
+    if drawn_on(result) not in (None, source_sha256):
+        return found
+    for file in sorted(corrections_folder(result).glob("[!.]*")):
         if file.name.endswith("_image.png") or file.suffix.lower() not in (
             ".nrrd",
             ".zip",
@@ -65,11 +68,14 @@ def export_frame(recording: str | Path, result: str | Path, frame: int) -> list[
         raise InputError(
             f"Frame {frame} has no outlines to correct. Choose another from 0 to {count - 1}."
         )
-    if frame in (corrected := corrections_of(result)):
+    if frame in (corrected := corrections_of(result, attrs["source_sha256"])):
         raise InputError(
             f"{corrected[frame]} holds your correction. Edit that, or delete it first."
         )
-    paths = [_folder(result) / f"frame{frame}{end}" for end in ("_image.png", ".seg.nrrd", ".zip")]
+    paths = [
+        corrections_folder(result) / f"frame{frame}{end}"
+        for end in ("_image.png", ".seg.nrrd", ".zip")
+    ]
     pixels = np.nan_to_num(next(itertools.islice(stack.frames(), frame, None)).astype(np.float32))
     grey = cv2.convertScaleAbs(
         pixels - pixels.min(), alpha=255 / (np.quantile(pixels, 0.995) - pixels.min())
@@ -77,7 +83,8 @@ def export_frame(recording: str | Path, result: str | Path, frame: int) -> list[
     with replacing(paths[0]) as temporary:
         Image.fromarray(grey).save(temporary, "png")
     proposed = [path.parent / _PROPOSED / path.name for path in paths[1:]]
-    proposed[0].parent.mkdir(exist_ok=True)
+    with replacing(proposed[0].with_name(_SOURCE)) as temporary:
+        temporary.write_text(attrs["source_sha256"])
     for path in paths[1:]:  # or a failure below would leave them looking edited
         path.unlink(missing_ok=True)
     slicer.write_segments(proposed[0], labels_of(regions), REGIONS)
@@ -88,7 +95,17 @@ def export_frame(recording: str | Path, result: str | Path, frame: int) -> list[
     return paths
 
 
-def _folder(result: Path) -> Path:
+def drawn_on(result: Path) -> str | None:
+    """The hash of the recording that a result's corrections belong to, if that is known."""
+    if (stamp := corrections_folder(result) / _PROPOSED / _SOURCE).exists():
+        return stamp.read_text()
+    if corrections_folder(result).exists():
+        with suppress(OSError), open_results(result) as stored:
+            return stored.attrs.get("source_sha256")
+    return None
+
+
+def corrections_folder(result: Path) -> Path:
     return result.with_suffix(".corrections")
 
 

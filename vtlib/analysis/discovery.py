@@ -1,5 +1,6 @@
 """From files, folders and manifests to jobs, each with a name of its own."""
 
+import hashlib
 import os
 import re
 import unicodedata
@@ -7,7 +8,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import fields, replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from vtlib.analysis.labelling import LABEL_SUFFIXES, SOUND_SUFFIXES
 from vtlib.analysis.plan import Options
@@ -20,6 +21,12 @@ from vtlib.schema import InputError
 _NO_RECORDING = re.compile(
     r"(^|[\W_])(masks?|tracings?|tracks?|labels?|seg(mentations?)?)\d*$", re.IGNORECASE
 )
+# Folders that sort files by kind. Any other folder may be a speaker or a visit.
+_KINDS = re.compile(
+    r"(?<![^\W\d_])(avi|mp4|video|movie|dicom|nifti|image|recording|wav|audio|sound|label|trans"
+    r"|transcript|transcription|textgrid|praat|annotation|alignment)s?(?![^\W\d_])"
+)
+LEAST_SERIES = 10  # beside other recordings, fewer images are strays
 _COMPANIONS = {"labels": LABEL_SUFFIXES, "audio": SOUND_SUFFIXES}
 
 
@@ -32,21 +39,26 @@ class Job(NamedTuple):
 
 def find_jobs(inputs: Sequence[Path], options: Options, out: Path) -> tuple[list[Job], list[Path]]:
     """The jobs, and the label and sound files that belong to none."""
-    found: dict[str, tuple[Path, Path, Options]] = {}
+    found: dict[Path, tuple[Path, Path, Options]] = {}
     spare: list[Path] = []
     for path in inputs:
-        if path.suffix.lower() in (".csv", ".tsv") and not path.is_dir():
-            own = _listed(path, options)
-            root = _common([source.parent for source, _ in own])
-        elif path.is_dir() and not _is_series(path):
+        # Its results can follow a rename within it. A hash, since paths often name patients.
+        listed = replace(options, listed_in=hashlib.sha256(os.fsencode(path.resolve())).hexdigest())
+        if path.is_dir():
             sources, others = _scan(path, out)
             if not sources:
                 raise InputError(f"{path} holds no recording. docs/formats.md lists the formats.")
-            own, root = _paired(sources, others, options, spare), path
+            own, root = _paired(sources, others, listed, spare), path
+        elif path.suffix.lower() in (".csv", ".tsv"):
+            own = _listed(path, listed)
+            folders = [source.parent for source, _ in own]
+            inside = _common([path.parent, *folders]) == _absolute(path.parent)
+            root = path.parent if inside else _common(folders)
         else:
-            own, root = [(path, options)], Path(os.path.abspath(path)).parent  # noqa: PTH100
+            own, root = [(path, options)], path
         for source, settings in own:
-            found.setdefault(os.path.abspath(source), (source, root, settings))  # noqa: PTH100
+            start = _absolute(root).parent if source == root else root
+            found.setdefault(_absolute(source), (source, start, settings))
     if len(found) > 1:
         if options.tracing is not None and options.traced_on is None:
             raise InputError("Say which recording was traced, with --traced-on.")
@@ -60,11 +72,11 @@ def find_jobs(inputs: Sequence[Path], options: Options, out: Path) -> tuple[list
 
 def _names(sources: Sequence[Path], roots: Sequence[Path]) -> list[str]:
     """The path from the root. Names that clash get more of their paths, then their endings."""
-    top = _common([source.parent for source in sources])
+    top = _common([_absolute(source).parent for source in sources])
 
     def choices(source: Path, root: Path) -> list[str]:
         own, shared = (
-            Path(os.path.relpath(source.parent, start), stem_of(source)).as_posix()
+            Path(os.path.relpath(_absolute(source).parent, start), stem_of(source)).as_posix()
             for start in (root, top)
         )
         ending = source.name.removeprefix(stem_of(source)).replace(".", "_")
@@ -94,6 +106,10 @@ def _listed(manifest: Path, options: Options) -> list[tuple[Path, Options]]:
         if donor := row if row["tracing"] else _speakers_tracing(row, traced):
             given |= {name: donor[name] for name in ("tracing", "traced_frame")}
             given["traced_on"] = donor["traced_on"] or donor["file"]
+            given["traced_layout"] = (
+                donor["axes"] or options.axes,
+                donor["variable"] or options.variable,
+            )
         listed.append((row["file"], replace(options, **given)))
     return listed
 
@@ -110,12 +126,14 @@ def _scan(root: Path, out: Path) -> tuple[list[Path], list[Path]]:
     others: list[Path] = []
     for folder in _folders(root, out):
         files = visible_files(folder)
-        if folder != root and _is_series(folder):
-            sources += [] if _NO_RECORDING.search(folder.name) else [folder]
-            continue
-        videos = {stem_of(file) for file in files if file.suffix.lower() in video.SUFFIXES}
-        for file in files:
-            (sources if _is_recording(file, videos) else others).append(file)
+        videos = [file for file in files if _is_video(file)]
+        found = list(videos)
+        if not any(map(_NO_RECORDING.search, folder.relative_to(root).parts)):
+            stems = set(map(stem_of, videos))
+            found += [f for f in files if _is_array(f) and stem_of(f) not in stems]
+            found += _series_in(folder, files, alone=not found)
+        sources += found
+        others += sorted(set(files) - set(found))
     return sorted(sources, key=natural_key), others
 
 
@@ -128,69 +146,66 @@ def _folders(folder: Path, out: Path) -> Iterator[Path]:
             yield from _folders(inner, out)
 
 
-def _is_recording(file: Path, videos: set[str]) -> bool:
-    suffix, stem = file.suffix.lower(), stem_of(file)
-    if suffix in video.SUFFIXES:
-        return not (stem.endswith("_contours") and file.with_name(f"{stem[:-9]}.nc").exists())
-    if _NO_RECORDING.search(stem) or stem in videos:
-        return False
-    return (
-        suffix in matrices.SUFFIXES
-        or volumes.is_nifti(file)
-        or images.is_stack(file)
-        or dicom.is_dicom(file)
+def _is_video(file: Path) -> bool:
+    ours = file.stem.endswith("_contours") and file.with_name(f"{file.stem[:-9]}.nc").exists()
+    return file.suffix.lower() in video.SUFFIXES and not ours
+
+
+def _is_array(file: Path) -> bool:
+    known = (
+        file.suffix.lower() in matrices.SUFFIXES or volumes.is_nifti(file) or images.is_stack(file)
     )
+    return known and not _NO_RECORDING.search(stem_of(file))
 
 
-def _is_series(folder: Path) -> bool:
-    """Whether a folder's files are the frames of one recording."""
-    files = visible_files(folder)
-    if first := next(filter(dicom.is_dicom, files), None):
-        return not dicom.is_multiframe(first)
+def _series_in(folder: Path, files: list[Path], *, alone: bool) -> list[Path]:
+    """The folder, if its files are the frames of one recording; or its multi-frame DICOM files."""
+    if dicoms := list(filter(dicom.is_dicom, files)):
+        counts = map(dicom.frame_count, dicoms)
+        if next(filter(None, counts), 1) > 1:
+            return [file for file in dicoms if dicom.frame_count(file) > 1]
+        return [folder] if alone or len(dicoms) >= LEAST_SERIES else []
     pictures = images.images_in(folder)
     numbered = len(images.series_names(pictures)) < len(pictures)
-    return numbered and not any(
-        _is_recording(file, set()) for file in [pictures[0], *set(files) - set(pictures)]
-    )
+    return [folder] if numbered and (alone or len(pictures) >= LEAST_SERIES) else []
 
 
 def _paired(
     sources: list[Path], others: list[Path], options: Options, spare: list[Path]
 ) -> list[tuple[Path, Options]]:
-    """Each label or sound file goes to the nearest recording of its name, if there is just one."""
-    namesakes: dict[str, list[Path]] = {}
-    for source in sources:
-        namesakes.setdefault(_key(source), []).append(source)
-    paired: dict[Path, dict[str, Path]] = {source: {} for source in sources}
+    """A label or sound file goes to the recording with its name and, but for kinds, its folders."""
+    keys = set(map(_key, sources))
+    paired: dict[Path, dict[str, Any]] = {source: {} for source in sources}
     for option, suffixes in _COMPANIONS.items():
         ranks = [suffix.lower() for suffix in suffixes]
-        claims: dict[Path, list[tuple[int, int, Path]]] = {}
+        candidates: dict[tuple[str, ...], list[Path]] = {}
         for file in (file for file in others if file.suffix.lower() in ranks):
-            shared = {
-                s: len(_common([s.parent, file.parent]).parts)
-                for s in namesakes.get(_key(file), ())
+            candidates.setdefault(_key(file), []).append(file)
+        spare += [
+            f
+            for key in candidates.keys() - keys
+            for f in candidates[key]
+            if f.suffix.lower() != ".csv"
+        ]
+        for source in sources:
+            files = {
+                f: (ranks.index(f.suffix.lower()), f.parent != source.parent)
+                for f in candidates.get(_key(source), ())
             }
-            nearest = [source for source, depth in shared.items() if depth == max(shared.values())]
-            if len({source.parent for source in nearest}) != 1:
-                spare += [file] * (file.suffix.lower() != ".csv")
-                continue
-            for source in nearest:
-                claims.setdefault(source, []).append(
-                    (-shared[source], ranks.index(file.suffix.lower()), file)
-                )
-        for source, files in claims.items():
-            best = [file for *rank, file in files if tuple(rank) == min(files)[:2]]
+            best = [file for file, rank in files.items() if rank == min(files.values())]
+            beside = (source.parent / (stem_of(source) + suffix) for suffix in suffixes)
             if len(best) > 1:
                 spare += best
             # One that lies beside it is found later, where a stray table cannot stop the run.
-            elif best[0] not in (source.parent / (stem_of(source) + s) for s in suffixes):
+            elif best and best[0] not in beside and not getattr(options, option):
                 paired[source][option] = best[0]
-    given = {name: value for name in _COMPANIONS if (value := getattr(options, name))}
-    return [(source, replace(options, **(paired[source] | given))) for source in sources]  # type: ignore[arg-type]
+    spare.sort()
+    return [(source, replace(options, **paired[source])) for source in sources]
 
 
-def _key(path: Path) -> str:
-    return re.sub(r"_(video|audio|text)$", "", _folded(stem_of(path)))
+def _key(path: Path) -> tuple[str, ...]:
+    folders = (_KINDS.sub("", _folded(part)).strip("_- ") for part in _absolute(path).parent.parts)
+    return *filter(None, folders), re.sub(r"_(video|audio|text)$", "", _folded(stem_of(path)))
 
 
 def _folded(name: str) -> str:
@@ -198,4 +213,9 @@ def _folded(name: str) -> str:
 
 
 def _common(folders: Sequence[Path]) -> Path:
-    return Path(os.path.commonpath([os.path.abspath(folder) for folder in folders]))  # noqa: PTH100
+    return Path(os.path.commonpath(list(map(_absolute, folders))))
+
+
+def _absolute(path: Path) -> Path:
+    """Without following links, whose targets may have other names."""
+    return Path(os.path.abspath(path))  # noqa: PTH100

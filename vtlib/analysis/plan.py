@@ -47,6 +47,9 @@ class Options:
     contours: bool = False
     speaker: str | None = None
     visit: str | None = None
+    # Set by a batch: the axes and variable of `traced_on`, and the folder or manifest's hash.
+    traced_layout: tuple[str | None, str | None] | None = None
+    listed_in: str | None = None
 
 
 @dataclass(frozen=True)
@@ -82,7 +85,7 @@ def plan(recording: str | Path | xr.DataArray, options: Options, result: Path | 
         attrs |= {name: acquisition[name] for name in ("axes", "variable") if acquisition[name]}
         # A hash, since folders are often named after patients.
         attrs["source_place_sha256"] = _digest(printable(str(path.resolve())).encode())
-        duration = count / attrs["fps"]
+        duration, names = count / attrs["fps"], [file.name for file in source.files]
     else:
         if any(value is not None for value in acquisition.values()):
             raise InputError("An array carries its own pixel size and frame rate: give neither.")
@@ -96,18 +99,17 @@ def plan(recording: str | Path | xr.DataArray, options: Options, result: Path | 
             "pixel_mm": sides[0],
             "source_sha256": _digest(source.values),
         }
-        duration = float(source["time"][-1])
+        duration, names = float(source["time"][-1]), []
 
-    corrections = corrections_of(result) if result else {}
+    corrections = corrections_of(result, attrs["source_sha256"]) if result else {}
     corrected = {n: load_tracing(f, source, n, sides).regions for n, f in corrections.items()}
     tracing, traced_on, frame = options.tracing, options.traced_on, options.traced_frame
     if tracing is None and corrections:
         (frame, tracing), traced_on = min(corrections.items()), None
     traced_name = attrs["source"] if traced_on is None else _name(traced_on)
     if isinstance(traced_on, str | Path):
-        traced_on = open_stack(
-            Path(traced_on).expanduser(), axes=options.axes, variable=options.variable
-        )
+        axes, variable = options.traced_layout or (options.axes, options.variable)
+        traced_on = open_stack(Path(traced_on).expanduser(), axes=axes, variable=variable)
     traced: dict[str, Any] = {"tracing": tracing, "traced_on": traced_on, "traced_frame": frame}
     setup = checked_setup(
         source,
@@ -136,8 +138,18 @@ def plan(recording: str | Path | xr.DataArray, options: Options, result: Path | 
         if (value := getattr(options, name))
     }
     arrays = [*corrected.values(), *(setup.tracing or ())]
-    settings = attrs, options.contours, tokens.to_csv(), list(map(_digest, arrays)), _code_digest()
+    settings = (
+        attrs,
+        count,
+        names,
+        options.contours,
+        tokens.to_csv(),
+        list(map(_digest, arrays)),
+        _code_digest(),
+    )
     attrs["settings_sha256"] = _digest(json.dumps(settings, default=float).encode())
+    if options.listed_in:
+        attrs["listed_in_sha256"] = options.listed_in
     return Plan(chunks, count, (shape, sides), setup, corrected, tokens, options.contours, attrs)
 
 

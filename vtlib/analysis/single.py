@@ -1,5 +1,7 @@
 """`analyse`: one recording, streamed through segmentation and the measurements."""
 
+import itertools
+import logging
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -8,6 +10,7 @@ import xarray as xr
 from tqdm.auto import tqdm
 
 from vtlib.analysis import tidy
+from vtlib.analysis.corrections import corrections_folder, drawn_on
 from vtlib.analysis.labelling import TOKEN_VARIABLES, token_variables
 from vtlib.analysis.plan import Options, Plan, plan
 from vtlib.articulation import constrictions
@@ -89,14 +92,19 @@ def bring_up_to_date(path: Path, planned: Plan, *, progress: bool) -> None:
     earlier = earlier_result(path, planned)
     if is_current(path, planned, earlier):
         return
-    if earlier and earlier["source_sha256"] != planned.attrs["source_sha256"]:
-        # The recording was overwritten, so this may be all that is left of it.
-        kept = path.parent / "replaced" / f"{path.stem}-{earlier['source_sha256'][:8]}.nc"
-        kept.parent.mkdir(exist_ok=True)
-        path.replace(kept)
-    if earlier.get("contours"):
-        overlay_path(path).unlink(missing_ok=True)
-    write_results(path, _measure(planned, progress))
+    source = planned.attrs["source_sha256"]
+
+    def measured() -> Iterator[xr.Dataset]:
+        yield from _measure(planned, progress)
+        # Only now, so that a failure leaves the earlier result in its place.
+        if (owner := drawn_on(path)) not in (None, source):
+            _set_aside(corrections_folder(path), owner)
+        if earlier and earlier["source_sha256"] != source:
+            _set_aside(path, earlier["source_sha256"])
+        if earlier.get("contours"):
+            overlay_path(path).unlink(missing_ok=True)
+
+    write_results(path, measured())
     if planned.contours:
         from vtlib.plots.contours import write_overlay
 
@@ -104,6 +112,15 @@ def bring_up_to_date(path: Path, planned: Plan, *, progress: bool) -> None:
             times = result["time"].values
             fps = 1 / float(times[1] - times[0]) if len(times) > 1 else 1
             write_overlay(overlay_path(path), planned.chunks(), result["contours"], fps)
+
+
+def _set_aside(path: Path, source_sha256: str) -> None:
+    """Its recording was overwritten, so this may be all that is left of it."""
+    names = (f"{path.stem}-{source_sha256[:8]}{'+' * n}{path.suffix}" for n in itertools.count())
+    kept = next(p for name in names if not (p := path.parent / "replaced" / name).exists())
+    kept.parent.mkdir(exist_ok=True)
+    path.rename(kept)
+    logging.getLogger(__name__).warning("The recording has changed, so %s is now %s.", path, kept)
 
 
 def check_start(planned: Plan) -> None:

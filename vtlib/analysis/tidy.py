@@ -2,6 +2,7 @@
 
 import codecs
 import csv
+import io
 import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
@@ -41,6 +42,10 @@ def write_tables(results: Iterable[Path], folder: Path, *, profiles: bool = Fals
         if stems:
             _merge(fresh, stems, folder, profiles)
     return bool(stems)
+
+
+def drop_rows(stems: list[str], folder: Path) -> None:
+    _merge({table: io.BytesIO() for table in _tables(folder, False)}, stems, folder, False)
 
 
 def _merge(fresh: dict[str, IO[bytes]], stems: list[str], folder: Path, profiles: bool) -> None:

@@ -15,9 +15,10 @@ from vtlib.io.stack import Stack, check_size, rows_of, visible_files, with_gaps
 from vtlib.schema import InputError
 
 SAME_PLACE_MM = 0.5
+DAY_SECONDS = 86_400
 _GROUPS = (
     *("PixelMeasuresSequence", "PlanePositionSequence", "FrameContentSequence"),
-    "PixelValueTransformationSequence",
+    *("PixelValueTransformationSequence", "PlaneOrientationSequence"),
 )
 
 
@@ -39,10 +40,10 @@ def is_dicom(file: Path) -> bool:
         return content.read(132)[128:] == b"DICM" and file.name.upper() != "DICOMDIR"
 
 
-def is_multiframe(file: Path) -> bool:
+def frame_count(file: Path) -> int:
     with suppress(InputError):
-        return len(_frames_of(file)) > 1
-    return False
+        return len(_frames_of(file))
+    return 1  # so that it is tried, and its fault is told
 
 
 def open_dicom(path: Path) -> Stack:
@@ -58,11 +59,19 @@ def open_dicom(path: Path) -> Stack:
     if len(shapes := {(frame.get("Rows"), frame.get("Columns")) for frame in frames}) > 1:
         raise InputError(f"The frames of {path} differ in size.")
     frames, rows, fps = _in_time(path, frames)
-    spacing = frames[0].get("PixelSpacing")  # between rows first
+    spacing, shape = frames[0].get("PixelSpacing"), shapes.pop()  # between rows first
     sides = (float(spacing[1]), float(spacing[0])) if spacing else None
-    return Stack(
-        int(rows[-1]) + 1, shapes.pop(), lambda: with_gaps(_pixels(frames), rows), files, sides, fps
-    )
+    # How far towards the top of the head each of the two axes runs.
+    along_row, along_column = (frames[0].get("ImageOrientationPatient") or [0] * 6)[2::3]
+    lying = abs(along_row) > max(abs(along_column), 0.7)
+    step = -1 if (along_row if lying else along_column) > 0.7 else 1
+    if lying:
+        shape, sides = shape[::-1], sides and (sides[1], sides[0])
+
+    def upright() -> Iterator[np.ndarray]:
+        return with_gaps(((p.T if lying else p)[::step] for p in _pixels(frames)), rows)
+
+    return Stack(int(rows[-1]) + 1, shape, upright, files, sides, fps)
 
 
 def _frames_of(file: Path) -> list[_Frame]:
@@ -94,29 +103,47 @@ def _in_time(path: Path, frames: list[_Frame]) -> tuple[list[_Frame], np.ndarray
         time = TM(text)
         return 3600 * time.hour + 60 * time.minute + time.second + time.microsecond / 1e6
 
-    clocks = {
+    def first_of(*names: str) -> np.ndarray | None:
+        """The first of these tags that tells all the frames apart, as numbers."""
+        for name in names if len(frames) > 1 else ():
+            values = [frame.get(name) for frame in frames]
+            if None not in values and len(set(values)) == len(frames):
+                try:
+                    return np.array(list(map(readers.get(name, float), values)))
+                except ValueError as error:
+                    raise InputError(f"{path} has a {name} that is no time.") from error
+        return None
+
+    readers: dict[str, Any] = {
         "FrameAcquisitionDateTime": lambda text: DT(text).timestamp(),
-        "TriggerTime": lambda ms: float(ms) / 1000,
         "AcquisitionTime": of_day,
     }
-    counters = dict.fromkeys(
-        ("TemporalPositionIndex", "TemporalPositionIdentifier", "InstanceNumber"), float
-    )
-    interval = frames[0].get("FrameTime")
-    fps = 1000 / float(interval) if interval else None
-    for name, number in (clocks | counters).items():
-        values = [frame.get(name) for frame in frames]
-        if len(frames) > 1 and None not in values and len(set(values)) == len(frames):
-            try:
-                times = np.array([number(value) for value in values])
-            except ValueError as error:
-                raise InputError(f"{path} has a {name} that is no time.") from error
-            rows = rows_of(path, np.sort(times))
-            fps = rows[-1] / np.ptp(times) if name in clocks and not fps else fps
-            return [frames[i] for i in times.argsort()], rows, fps
-    if len({frame.file for frame in frames}) > 1:
+    counter = first_of("TemporalPositionIndex", "TemporalPositionIdentifier", "InstanceNumber")
+    if (clock := first_of(*readers)) is not None:
+        clock += DAY_SECONDS * (clock < clock.max() - DAY_SECONDS / 2)  # past midnight
+    elif (trigger := first_of("TriggerTime")) is not None:
+        # It starts again at each heartbeat, if a pulse was logged.
+        steady = counter is None or (trigger.argsort() == counter.argsort()).all()
+        clock = trigger / 1000 if steady else None
+    times = counter if clock is None else clock
+    if times is None and len({frame.file for frame in frames}) > 1:
         raise InputError(f"The files of {path} have no distinct times. Are some of them copies?")
-    return frames, np.arange(len(frames)), fps
+    times = np.arange(len(frames)) if times is None else times
+    # Some scanners round their clocks to a large part of a frame, while they count exactly.
+    rounded = (
+        counter is not None and np.ptp(counter) == len(frames) - 1 and _is_even(np.sort(times))
+    )
+    rows = np.arange(len(frames)) if rounded else rows_of(path, np.sort(times))
+    interval = frames[0].get("FrameTime")
+    fps = (
+        1000 / float(interval) if interval else None if clock is None else rows[-1] / np.ptp(clock)
+    )
+    return [frames[i] for i in times.argsort()], rows, fps
+
+
+def _is_even(times: np.ndarray) -> bool:
+    even, step = np.linspace(times[0], times[-1], len(times), retstep=True)
+    return bool(abs(times - even).max() < 0.45 * step)
 
 
 def _pixels(frames: list[_Frame]) -> Iterator[np.ndarray]:

@@ -1,5 +1,6 @@
 """Manifests: tables with a row for each of a user's files."""
 
+import os
 import re
 import unicodedata
 from collections.abc import Sequence
@@ -19,7 +20,7 @@ _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?", re.IGNORECASE)
 COLUMNS: dict[str, type] = {
     **dict.fromkeys(("file", "labels", "audio", "tracing", "traced_on", "track", "masks"), Path),
     **dict.fromkeys(("speaker", "visit", "phone", "phrase", "phone_tier", "word_tier"), str),
-    **dict.fromkeys(("pixel_mm", "preset", "axes", "variable", "units", "notes"), str),
+    **dict.fromkeys(("pixel_mm", "preset", "axes", "variable", "units"), str),
     **dict.fromkeys(("fps", "audio_offset", "voxel_mm"), float),
     "traced_frame": int,
 }
@@ -31,7 +32,7 @@ Row = dict[str, Any]
 def read_manifest(path: str | Path, *, required: Sequence[str]) -> list[Row]:
     """The rows, with their ``line``. An empty cell is None, and all problems are told at once.
 
-    Paths count from the manifest's folder. The first required column may not repeat.
+    Paths count from the manifest's folder. No file may be listed twice.
     """
     path = Path(path).expanduser()
     if not path.is_file():
@@ -39,21 +40,23 @@ def read_manifest(path: str | Path, *, required: Sequence[str]) -> list[Row]:
     if path.stat().st_size > MAX_MB * 1e6:
         raise InputError(f"{path} is over {MAX_MB} MB, which is too large for a manifest.")
     headings = {name: [name.replace("_", " ")] for name in COLUMNS}
-    table = spreadsheet.read_table(path, headings, required=required, strict=True)
+    table = spreadsheet.read_table(path, headings, required=required, only_other=("notes",))
     rows, problems = [], []
     first_lines: dict[object, int] = {}
     for line, cells in table.iterrows():
         row: Row = {"line": line}
         for name, kind in COLUMNS.items():
             try:
-                row[name] = _value(cells.get(name, ""), kind, path.parent)
+                cell = cells.get(name, "")
+                missing = cell == "NA" and name not in ("speaker", "phone")  # as R writes it
+                row[name] = None if missing else _value(cell, kind, path.parent)
                 if row[name] is None and name in required:
                     raise InputError("is empty")
             except InputError as error:
                 problems.append(f"line {line}: {name} {error}.")
-        key = row.get(required[0])
+        key = row.get("file") and row["file"].resolve()
         if key is not None and first_lines.setdefault(key, line) != line:
-            problems.append(f"line {line}: {required[0]} repeats that of line {first_lines[key]}.")
+            problems.append(f"line {line}: file repeats that of line {first_lines[key]}.")
         rows.append(row)
     refuse(path, [*problems, *_spelt_twice(rows, "speaker")])
     if not rows:
@@ -87,7 +90,7 @@ def _value(cell: str, kind: type, folder: Path) -> Any:
         files = (folder / Path(text.replace("\\", "/")).expanduser() for text in spellings)
         if (file := next((file for file in files if file.exists()), None)) is None:
             raise InputError(f"{cell} does not exist, counting from {folder}")
-        return file.resolve()
+        return Path(os.path.abspath(file))  # noqa: PTH100  # a link keeps its own name
     return unicodedata.normalize("NFC", cell)
 
 

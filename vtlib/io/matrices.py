@@ -3,7 +3,7 @@
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +21,14 @@ def open_matrix(path: Path, axes: str | None, variable: str | None) -> Stack:
     with _variables(path) as (found, reverse):
         name = _chosen(path, found, variable)
         stored = found[name].shape
-        settings = {k: np.ravel(found[k]) for k in ("pixel_mm", "fps") if k in found}
+        # Those of the array itself, or else of the nearest group that holds it.
+        owners = [name.rsplit("/", up)[0] + "/" for up in range(name.count("/") + 1)] + [""]
+        settings = {
+            k: np.ravel(found[o + k])
+            for o in owners[::-1]
+            for k in ("pixel_mm", "fps")
+            if o + k in found
+        }
     kept = [axis for axis in range(len(stored)) if stored[axis] > 1][:: -1 if reverse else 1]
     letters = axes_of(path, [stored[axis] for axis in kept], axes)
     order = [kept[letters.index(letter)] for letter in "tyx" if letter in letters]
@@ -107,14 +114,22 @@ def _variables(path: Path) -> Iterator[tuple[dict[str, Any], bool]]:
             with zipfile.ZipFile(path) as archive:
                 check_loaded(path, sum(entry.file_size for entry in archive.infolist()))
             with np.load(path) as arrays:
-                yield dict(arrays), False
+                plain = {}
+                for name in arrays:
+                    with suppress(ValueError):  # a pickle
+                        plain[name] = arrays[name]
+                yield plain, False
         elif suffix == ".mat" and not h5py.is_hdf5(path):
             check_loaded(path, sum(8 * np.prod(s, dtype=float) for _, s, _ in matlab.whosmat(path)))
             yield dict(_flattened(read_mat(path))), False
         else:
             with h5py.File(path) as file:
                 found = dict(file.attrs)
-                file.visititems(lambda name, item: found.update({name: item, **item.attrs}))
+                file.visititems(
+                    lambda name, item: found.update(
+                        {name: item, **dict(_flattened(dict(item.attrs), f"{name}/"))}
+                    )
+                )
                 yield found, suffix == ".mat"
 
 

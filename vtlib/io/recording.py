@@ -142,7 +142,10 @@ def _pixel_size(
     path: Path, stack: Stack, given: PixelSize | None, preset: str | None
 ) -> tuple[Sides, str]:
     if given is not None:
-        sides, source = pixels.sides_of(given), "given"
+        try:
+            sides, source = pixels.sides_of(given), "given"
+        except InputError as error:
+            raise InputError(f"{path}: {error}") from error
     elif preset is not None:
         size = PRESETS[preset].size
         if stack.shape != (size, size):
@@ -179,7 +182,7 @@ def _frame_rate(
         fps, source = given, "given"
     elif preset is not None:
         fps, source = PRESETS[preset].fps, f"preset {preset}"
-    elif stack.fps is not None:
+    elif stack.fps is not None and 0 < stack.fps < math.inf:
         fps, source = float(stack.fps), "file header"
     elif stack.count == 1:
         fps, source = 1.0, "none: one frame"

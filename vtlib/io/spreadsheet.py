@@ -27,12 +27,13 @@ def read_table(
     columns: Mapping[str, Sequence[str]],
     *,
     required: Sequence[str],
-    strict: bool = False,
+    only_other: Sequence[str] | None = None,
 ) -> pd.DataFrame:
     """The cells of the `columns` that are present, as text, indexed by their line in the file.
 
     `columns` gives the headings that each may have. The header is the first row with the
-    `required` ones, which also settles the delimiter. If `strict`, any other column is an error.
+    `required` ones, which also settles the delimiter. Other columns are left out, or are an error
+    unless they are among `only_other`.
     """
     known = {heading: name for name, headings in columns.items() for heading in headings}
     lines = io.StringIO(read_text(path)).readlines()
@@ -41,8 +42,9 @@ def read_table(
             header = next(csv.reader([line[:10_000]], delimiter=delimiter, skipinitialspace=True))
             names = [known.get(re.sub(r"[\W_]+", " ", h.lower()).strip(), "") for h in header]
             if set(required) <= set(names):
-                unknown = [h for h, n in zip(header, names, strict=True) if h.strip() and not n]
-                if strict and unknown:
+                unknown = [h for h, n in zip(header, names, strict=True) if not n]
+                unknown = [h for h in unknown if h.strip().lower() not in ("", *(only_other or ()))]
+                if only_other is not None and unknown:
                     raise InputError(
                         f"{path} has the unknown column {unknown[0]!r}. Rename or remove it. "
                         f"The columns are: {', '.join(columns)}."

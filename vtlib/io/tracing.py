@@ -75,7 +75,11 @@ def _from_slicer(path: Path, shape: tuple[int, ...], frame: int | None) -> np.nd
 
 def _from_mat(path: Path, shape: tuple[int, ...], frame: int | None) -> np.ndarray:
     """A label matrix, or three masks or polygons, perhaps in a struct with an entry per frame."""
-    found = {k: v for k, v in read_mat(path).items() if not k.startswith("__")}
+    found = {
+        k: v
+        for k, v in read_mat(path).items()
+        if isinstance(v, dict | list | np.ndarray) and not k.startswith("__")
+    }
     if len(found) == 1 and isinstance(only := next(iter(found.values())), dict | np.ndarray):
         if isinstance(only, np.ndarray):
             return only

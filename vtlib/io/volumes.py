@@ -54,15 +54,17 @@ def voxel_mm(image: Any) -> np.ndarray:
 
 
 def open_nifti(path: Path, axes: str | None) -> Stack:
-    """One slice over time, upright by its affine. `axes` overrules that."""
+    """One slice over time, upright by its affine. `axes` overrules its order."""
     with opened_nifti(path, np.inf) as image:
         shape, sides, header = image.shape, voxel_mm(image), image.header
     kept = [axis for axis, length in enumerate(shape) if length > 1]
     if len(shape) > 4 and shape[4] > 1:
         raise InputError(f"{path} is a field of vectors, and no series of images.")
     if axes is not None:
-        letters, flips = axes_of(path, [shape[axis] for axis in kept], axes), (1, 1)
+        letters = axes_of(path, [shape[axis] for axis in kept], axes)
         down, across = (kept[letters.index(letter)] for letter in "yx")
+        rises = down < 3 and image.affine[2, down] > sides[down] / 2
+        flips = -1 if rises else 1, 1
     elif len(plane := [axis for axis in kept if axis < 3]) != 2:
         raise InputError(
             f"{path} has the shape {shape}, a stack of slices. If one of three axes is time, "
@@ -92,9 +94,9 @@ def open_nifti(path: Path, axes: str | None) -> Stack:
                 )
                 yield (frame if down < across else frame.T)[:: flips[0], :: flips[1]]
 
-    # Writers that are told nothing store sides of 1 with no unit, and a step of 1 s.
-    space, clock = header.get_xyzt_units()
-    told = max(down, across) < 3 and (space != "unknown" or not np.allclose(sides, 1))
+    # Writers that are told nothing store sides of 1, and a step of 1 s.
+    _, clock = header.get_xyzt_units()
+    told = max(down, across) < 3 and not np.allclose(sides, 1)
     step = float(header["pixdim"][4]) * _SECONDS.get(clock, 0) if time == 3 else 0
     pixel_mm = (float(sides[across]), float(sides[down])) if told else None
     return Stack(

@@ -1,5 +1,7 @@
 """What the methods do to frames before they segment them."""
 
+import math
+
 import cv2
 import numpy as np
 
@@ -20,7 +22,11 @@ def cleaned(frames: np.ndarray) -> np.ndarray:
     outliers = flat.shape[1] // 1000 + 1
     ordered = np.sort(flat, axis=1)
     low, high = ordered[:, [outliers]], ordered[:, [-1 - outliers]]
-    return np.clip(flat - low, 0, 2 * (high - low)).reshape(frames.shape)
+    flat = np.clip(flat - low, 0, 2 * (high - low))
+    # A raw reconstruction's values can be as small as the methods' guards against dividing by 0.
+    if 0 < (brightest := float(flat.max(initial=0))) < 1:
+        flat = np.ldexp(flat, 8 - math.frexp(brightest)[1])
+    return flat.reshape(frames.shape)
 
 
 def shows_anatomy(frames: np.ndarray, pixel_mm: float) -> np.ndarray:
