@@ -56,3 +56,5 @@ lint: setup ## check style, types and the layers of imports
 
 bench: setup ## time the code against the thesis's route
 	"$(BIN)/python" tests/benchmarks/run.py
+	"$(BIN)/python" tests/benchmarks/batches.py
+	"$(BIN)/python" tests/benchmarks/tagged.py

@@ -17,7 +17,6 @@ LOCAL_SETTINGS = {
     "distributed.worker.daemon": False,  # a task may start processes
     "distributed.worker.profile.enabled": False,
     "distributed.scheduler.worker-ttl": None,  # compiled code can hold the GIL for minutes
-    "distributed.admin.large-graph-warning-threshold": "2GB",  # tasks carry recordings
 }
 
 

@@ -15,6 +15,9 @@ ConvLSTM #px("phantom_cityblock_convlstm"), and ours #px("phantom_cityblock_ours
   On real speakers' three region outlines they are #px("real_cityblock_baseline"),
   #px("real_cityblock_convlstm") and #px("real_cityblock_ours").
 ]
+The two published models also differ in their loss. So we add the ConvLSTM model with no context, which
+forgets after every frame. It has #px("phantom_cityblock_no_context") on the
+phantom#if has("real_cityblock_ours") [ and #px("real_cityblock_no_context") on real speakers].
 
 #result("hebbar-table-1")
 #result("learning-curves")

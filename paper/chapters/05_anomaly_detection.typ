@@ -26,7 +26,7 @@ and #corr("corr2d_transformer_shuffled").
 
 In a larger cohort, with up to #value("largest_severity") mm of lost movement, the paper's detector
 #reaches("severity_at_auc90_paper"). Ours, which looks for a patch that moves less than the rest of the
-tongue implies, #reaches("severity_at_auc90_ours"). At #value("in_place_severity") mm its map peaks in
+tongue implies and for a sound that is unusual at any tempo, #reaches("severity_at_auc90_ours"). At #value("in_place_severity") mm its map peaks in
 the right place for #value("in_place_at_auc90", decimals: 0)% of patients. It was designed for the kind
 of impairment that we simulate.
 

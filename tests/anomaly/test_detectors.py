@@ -4,7 +4,15 @@ import pytest
 import torch
 
 from vtlib import InputError
-from vtlib.anomaly import Case, MotionDetector, TranslationDetector, audio, novelty, translator
+from vtlib.anomaly import (
+    Case,
+    JointDetector,
+    MotionDetector,
+    TranslationDetector,
+    audio,
+    novelty,
+    translator,
+)
 from vtlib.anomaly.flow import flow_from
 from vtlib.phantom import Speaker
 from vtlib.phantom.tagged import Impairment, say_tagged
@@ -126,6 +134,20 @@ def test_ours_finds_when_and_where(healthy, tmp_path):
         detector.score(recorded(50, grid=16)[0])
     with pytest.raises(InputError, match="8 healthy speakers"):
         MotionDetector.fit(healthy[:3])
+
+
+def test_the_sound_shows_a_lost_closure_at_any_tempo(healthy, tmp_path):
+    JointDetector.fit(healthy).save(tmp_path / "d")
+    detector, (well, _) = JointDetector.load(tmp_path / "d"), recorded(51)
+    case, _ = recorded(51, impairment=Impairment("body", 4))
+    found = detector.score(case)
+    assert found.p_value == 1 / 13 < detector.score(well).p_value
+    step = round(float(found.sound_time) * audio.RATE_HZ)
+    assert well.samples[step - 200 : step + 200].std() < 0.1  # where the G should be silent
+    slower = well._replace(
+        samples=np.insert(well.samples, step, np.tile(well.samples[step : step + 300], 12))
+    )
+    assert detector.score(slower).sound_score < found.sound_score / 3
 
 
 def test_flow_measures_a_known_shift(said):

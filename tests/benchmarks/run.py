@@ -12,12 +12,16 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pandas as pd
+import torch
 from skimage.segmentation import chan_vese
 
 import vtlib
-from vtlib import corpora
+from vtlib import corpora, phantom
 from vtlib.analysis.tidy import write_tables
 from vtlib.compendium import published
+from vtlib.contours.labels import Clip
+from vtlib.contours.learning import Window, predict
+from vtlib.contours.networks import EncoderDecoder, Recurrent
 from vtlib.corpora import labelled
 from vtlib.distance import thinning
 from vtlib.io import write_labels, write_video
@@ -107,6 +111,7 @@ def time_articulation(recording, folder):
     options = {"out": folder / "articulation", "labels": folder / "labels.csv", "progress": False}
     results = [folder / "articulation" / "recording.nc"]
     vtlib.analyse(recording, **options).close()
+    results[0].unlink()  # or it would be up to date
     regions = vtlib.segment(recording)
     profile = vtlib.distance_function(regions, gridlines=True)
     steps = {
@@ -136,6 +141,27 @@ def time_commands(recording, traced, sizes, folder):
     return pd.DataFrame(rows, columns=["method", "frames", "CPU ms/frame", "wall s", "peak MB"])
 
 
+def time_contours(recording):
+    """Frames a second of wall time. The paper's model has every core; its weights cost no time."""
+    model = Recurrent(EncoderDecoder(14)).to(memory_format=torch.channels_last)
+    phones = phantom.SENTENCES[0]
+    fine = phantom.simulate(phantom.Speaker.from_seed(7), phones, preset="usc-84").recording
+    clip = Clip(fine, np.zeros(fine.shape, np.uint8), (), "")
+    steps = {
+        "Hebbar et al., label maps at 84 px": (lambda: predict(model, clip, Window(28)), len(fine)),
+        "vtlib.detect_contours, 84 px": (lambda: vtlib.detect_contours(fine), len(fine)),
+        "vtlib.detect_contours, 68 px": (lambda: vtlib.detect_contours(recording), len(recording)),
+    }
+    rates = {}
+    for name, (work, count) in steps.items():
+        work()
+        start = time.perf_counter()
+        cpu = cpu_ms(work, count)
+        rates[name] = count / (time.perf_counter() - start), cpu
+    table = pd.DataFrame(rates, ["frames/s", "CPU ms/frame"]).T
+    return table.assign(**{"ratio of rates": table["frames/s"] / table["frames/s"].iloc[0]})
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sizes", type=int, nargs="+", default=[1, 80, 20_000])
@@ -156,6 +182,8 @@ def main():
     ]
     steps = pd.DataFrame({"CPU ms/frame": times, "speed-up": baseline / times})
     print(steps.round(2).to_string(), end="\n\n", flush=True)
+
+    print(time_contours(recording).round(2).to_string(), end="\n\n", flush=True)
 
     with tempfile.TemporaryDirectory() as folder:
         later = time_articulation(recording, Path(folder))

@@ -1,4 +1,5 @@
 import os
+import pickle
 from functools import partial
 
 import numpy as np
@@ -122,3 +123,13 @@ def test_finished_tasks_survive_a_failure(tmp_path):
     (tmp_path / "mended").touch()
     assert run(3, 2, 1) == [(3, "1"), (2, "1"), (1, "1")]
     assert sorted((tmp_path / "calls").read_text()) == ["1", "2", "3"]
+
+
+def test_a_network_is_known_by_its_weights():
+    import torch
+
+    network = torch.nn.Conv2d(2, 3, 3).to(memory_format=torch.channels_last)
+    first, second = (pickle.loads(pickle.dumps(network)) for _ in range(2))
+    assert task_key(first, {}) == task_key(second, {})
+    second.bias.data[0] += 1
+    assert task_key(first, {}) != task_key(second, {})

@@ -77,11 +77,12 @@ class MotionDetector:
             raise InputError(f"Expected {MIN_SPEAKERS} healthy speakers or more, not {count}.")
         grid = grid_of(healthy[0].read_motion())
         values, covers, _ = zip(*(on_nodes(motion_on(case, grid)) for case in healthy), strict=True)
-        inside, left_out = np.mean(covers, axis=0) > LEAST_COVER, []
+        inside = np.mean(covers, axis=0) > LEAST_COVER
+        left_out: dict[int, np.ndarray] = {}
         for train, test in splits.by_speaker(speakers, FOLDS):
             model = _fitted([values[row] for row in train], inside)
-            left_out += [model.lost(values[row])[1] for row in test]
-        shares = np.array(left_out)
+            left_out |= {row: model.lost(values[row])[1] for row in test}
+        shares = np.array([left_out[row] for row in range(len(healthy))])
         others = np.sqrt(((shares**2).sum(axis=0) - shares**2) / (len(shares) - 1))
         return cls(
             _fitted(values, inside), others.mean(axis=0), (shares / others).max(axis=1), grid
@@ -111,14 +112,20 @@ class MotionDetector:
         )
 
     def save(self, path: str | Path) -> None:
-        arrays = {**self.healthy._asdict(), "spread": self.spread, "scores": self.scores}
-        save_arrays(path, KIND, arrays, grid=self.grid)
+        save_arrays(path, KIND, self.arrays(), grid=self.grid)
 
     @classmethod
     def load(cls, path: str | Path) -> "MotionDetector":
         arrays, notes = load_arrays(path, KIND)
+        return cls.of(arrays, notes["grid"])
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        return {**self.healthy._asdict(), "spread": self.spread, "scores": self.scores}
+
+    @classmethod
+    def of(cls, arrays: dict[str, np.ndarray], grid: str) -> "MotionDetector":
         healthy = Healthy(*(arrays[name] for name in Healthy._fields))
-        return cls(healthy, arrays["spread"], arrays["scores"], notes["grid"])
+        return cls(healthy, arrays["spread"], arrays["scores"], grid)
 
 
 def on_nodes(motion: xr.DataArray) -> Nodes:

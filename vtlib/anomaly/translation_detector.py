@@ -12,13 +12,12 @@ import xarray as xr
 
 from vtlib import splits
 from vtlib.anomaly import audio, novelty, translator
-from vtlib.anomaly.case import Case, grid_of, motion_on
+from vtlib.anomaly.case import Case, grid_of, motion_on, samples_in, speakers_by_phrase
 from vtlib.anomaly.translator import Translator
 from vtlib.io.arrays import load_arrays, save_arrays
 from vtlib.schema import InputError
 
 KIND = "translation detector"
-MIN_SPEAKERS = 3  # of each phrase
 
 
 @dataclass(frozen=True)
@@ -47,12 +46,9 @@ class TranslationDetector:
         phrases, speakers = (
             np.array([getattr(c, n) for c in healthy]) for n in ("phrase", "speaker")
         )
+        speakers_by_phrase(healthy)  # refuse a cohort before any training
         for case in healthy:
-            _samples(case)
-            if len(set(speakers[phrases == case.phrase])) < MIN_SPEAKERS:
-                raise InputError(
-                    f"The phrase {case.phrase!r} needs {MIN_SPEAKERS} healthy speakers."
-                )
+            samples_in(case)
         grid, shape = (lambda motion: (grid_of(motion), motion.shape))(healthy[0].read_motion())
         split = splits.by_speaker(speakers, folds)
         job = partial(_train_fold, list(healthy), grid=grid, shape=shape, kind=kind, epochs=epochs)
@@ -117,9 +113,9 @@ def _train_fold(
 ) -> tuple[Translator, np.ndarray]:
     def pair(index: int) -> translator.Pair:
         case = cases[fold.train[index]]
-        start = audio.crop_starts(_samples(case))[int(torch.randint(audio.CROPS, ()))]
+        start = audio.crop_starts(samples_in(case))[int(torch.randint(audio.CROPS, ()))]
         return motion_on(case, grid).values, audio.mel_db(
-            _samples(case)[start : start + audio.CROP]
+            samples_in(case)[start : start + audio.CROP]
         )
 
     trained, _ = translator.train(kind, shape, pair, len(fold.train), epochs=epochs)
@@ -127,11 +123,5 @@ def _train_fold(
 
 
 def _errors(translators: Sequence[Translator], case: Case, grid: str) -> np.ndarray:
-    true, motion = audio.mel_db(audio.crops_of(_samples(case))), motion_on(case, grid).values
+    true, motion = audio.mel_db(audio.crops_of(samples_in(case))), motion_on(case, grid).values
     return np.array([novelty.errors_of(each.translate(motion), true) for each in translators])
-
-
-def _samples(case: Case) -> np.ndarray:
-    if case.samples is None:
-        raise InputError(f"{case.speaker} has no audio, which the translators need.")
-    return case.samples

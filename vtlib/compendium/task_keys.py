@@ -31,6 +31,8 @@ class _CodeHasher(NumpyHasher):
             obj = (obj.__name__, self._module_digest(obj.__name__))
         elif isinstance(obj, CodeType):  # without line numbers, so that a cell may move
             obj = (obj.co_code, obj.co_consts, obj.co_names, obj.co_varnames)
+        elif type(obj).__module__.startswith("torch") and hasattr(obj, "requires_grad"):
+            obj = obj.detach().cpu().numpy().copy()  # a tensor's pickle holds its address
         elif isinstance(obj, property):
             obj = obj.fget
         elif isinstance(obj, FunctionType | type):

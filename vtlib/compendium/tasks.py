@@ -32,10 +32,12 @@ def run_cached(
         if any(_RUNNING.get(name, digest) != digest for name, digest in module_digests.items()):
             client.restart()  # or the old code's results would be kept under the new code's key
         _RUNNING.update(module_digests)
-        futures = {
-            client.submit(_run, cloudpickle.dumps(task), pure=False, priority=-order): path
-            for order, (path, task) in enumerate(pending.items())
-        }
+        # Tasks carry recordings.
+        with dask.config.set({"distributed.admin.large-graph-warning-threshold": "2GB"}):
+            futures = {
+                client.submit(_run, cloudpickle.dumps(task), pure=False, priority=-order): path
+                for order, (path, task) in enumerate(pending.items())
+            }
         try:
             for future in as_completed(futures, loop=client.loop):
                 files.write(futures.pop(future), future.result())
