@@ -67,7 +67,9 @@ def test_facing_cropping_and_brightness_change_nothing(stills):
     found = vtlib.constrictions(other.regions, other.recording * 40.0 + 1000)
     # Where the gap is least at a site's edge, a gridline more or less can count.
     difference = abs(found.constriction - expected.constriction)
-    assert difference.median() < 0.05 and difference.max() < 2
+    assert difference.median() < 0.05 and difference.max() < 2  # the contact rule's slope is 2
+    gaps = (vtlib.constrictions(each.regions, None).constriction for each in (said, other))
+    assert abs(np.subtract(*gaps)).max() < 1.2
     assert (found.closed == expected.closed).all()
     assert (expected.location[:, :5].diff("site") > 0).all()
 
