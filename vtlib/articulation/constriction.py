@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+import numba
 import numpy as np
 import xarray as xr
 
@@ -105,23 +106,39 @@ def _gaps(
     regions: np.ndarray, gridline: np.ndarray, width: np.ndarray, pixel_mm: float
 ) -> Iterator[tuple[str, Gap]]:
     known = np.isfinite(width)
-    inner, outer, width = gridline[known, 0], gridline[known, 2], width[known]
+    inner, outer, width = (
+        a.astype(float) for a in (gridline[known, 0], gridline[known, 2], width[known])
+    )
     superior, posterior = (outline_of(regions[r], pixel_mm) for r in (SUPERIOR, POSTERIOR))
     sites = find_sites(outer, superior, posterior)
     for site, stations in sites.stations.items():
         if len(widths := width[stations]):
-            yield site, _narrowest(inner[stations], outer[stations], widths, stations.start)
+            yield (
+                site,
+                Gap(*_narrowest(inner[stations], outer[stations], widths, float(stations.start))),
+            )
     if len(sites.velum):
-        wall = posterior[:, 0]
-        nearest = np.linalg.norm(sites.velum[:, None] - wall, axis=2).argmin(axis=1)
         widths = distances_to(posterior, sites.velum)
-        yield "velopharyngeal", _narrowest(sites.velum, wall[nearest], widths, np.nan)
+        near = widths < widths.min() + NARROWEST_MM
+        velum, wall = sites.velum[near].astype(float), posterior[:, 0].astype(float)
+        nearest = abs((velum @ (1, 1j))[:, None] - wall @ (1, 1j)).argmin(axis=1)
+        yield "velopharyngeal", Gap(*_narrowest(velum, wall[nearest], widths[near], np.nan))
 
 
-def _narrowest(starts: np.ndarray, ends: np.ndarray, widths: np.ndarray, first: float) -> Gap:
-    least = float(widths.min())
-    near = np.flatnonzero(widths < least + NARROWEST_MM)
-    # A long constriction has no one narrowest line, so its place is a weighted middle.
-    weights = (least + NARROWEST_MM - widths[near]) ** 2
-    across = (ends[near] - starts[near]).astype(float) / 2
-    return Gap(least, first + weights @ near / weights.sum(), starts[near] + across, across)
+@numba.njit(cache=True)
+def _narrowest(
+    starts: np.ndarray, ends: np.ndarray, widths: np.ndarray, first: float
+) -> tuple[float, float, np.ndarray, np.ndarray]:
+    """The fields of a `Gap`, of lines whose first is at the station `first`."""
+    least, count, moment, total = widths.min(), 0, 0.0, 0.0
+    middles, across = np.empty_like(starts), np.empty_like(starts)
+    for i in range(len(widths)):
+        # A long constriction has no one narrowest line, so its place is a weighted middle.
+        margin = least + NARROWEST_MM - widths[i]
+        if margin > 0:
+            moment, total = moment + i * margin**2, total + margin**2
+            for axis in range(2):
+                across[count, axis] = (ends[i, axis] - starts[i, axis]) / 2
+                middles[count, axis] = starts[i, axis] + across[count, axis]
+            count += 1
+    return least, first + moment / total, middles[:count], across[:count]

@@ -1,5 +1,8 @@
 """The ``vtlib`` command. Each command imports its work only when it runs, to start quickly."""
 
+import atexit
+import gc
+
 import typer
 
 from vtlib.cli import analyse, compare, compendium, train
@@ -10,6 +13,10 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 @app.callback()
 def main() -> None:
     """MRI of the vocal tract: measure recordings, and reproduce the compendium."""
+    # Importing torch makes a million objects. Searching them for garbage, again and again and then
+    # at exit, would take a quarter of a short clip's time.
+    gc.set_threshold(100_000, 50, 50)
+    atexit.register(gc.freeze)
 
 
 app.command()(analyse.analyse)

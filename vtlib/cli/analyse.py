@@ -1,5 +1,6 @@
 """``vtlib analyse`` and ``vtlib export``."""
 
+import os
 import signal
 import sys
 from pathlib import Path
@@ -79,6 +80,8 @@ def analyse(
     ] = False,
 ) -> None:
     """Segment recordings and measure the airway in millimetres."""
+    # Each copy of OpenBLAS would start threads that spin, and nothing here has work for them.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from vtlib.analysis import batch
     from vtlib.analysis.report import REPORT
 

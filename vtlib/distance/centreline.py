@@ -95,7 +95,7 @@ def _pixel_route(walls: Walls) -> np.ndarray | None:
     usable = (x > 0) & (y > 0) & (x < width - 1) & (y < height - 1) & (radius <= MAX_RADIUS_MM)
     if usable.all() or not usable.any():
         return None
-    order = np.roll(np.arange(len(edge)), -int(np.argmin(usable)))
+    order = (np.arange(len(edge)) + usable.argmin()) % len(edge)
     order, stretch = order[usable[order]], np.cumsum(~usable[order])[usable[order]]
     # Of the usable stretches, the airway is the one with most points close to the walls.
     closeness = np.bincount(stretch, weights=MAX_RADIUS_MM - radius[order])

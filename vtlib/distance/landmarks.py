@@ -1,5 +1,6 @@
 """The lips, the larynx and the palatal anchor, as positions along the centreline."""
 
+import cv2
 import numpy as np
 
 from vtlib.distance.centreline import STEP_MM, smooth
@@ -80,10 +81,11 @@ def depths_of(roof: np.ndarray, posterior_outline: np.ndarray) -> np.ndarray:
 def _neck_level(
     inferior: np.ndarray, down: np.ndarray, levels: np.ndarray, pixel_mm: float
 ) -> float | None:
-    y, x = np.nonzero(inferior > 0.5)
+    y, x = np.divmod(np.flatnonzero(inferior > 0.5), inferior.shape[1])
     bins = ((x * down[0] + y * down[1]) * pixel_mm - levels[0]) / STEP_MM
     counts = np.bincount(bins[bins >= 0].astype(int), minlength=len(levels))
-    thickness = smooth(np.pad(counts, 20, mode="reflect"), max(3.0, pixel_mm))[20:]
+    padded = cv2.copyMakeBorder(counts[:, None] * 1.0, 20, 20, 0, 0, cv2.BORDER_REFLECT_101)
+    thickness = smooth(padded.ravel(), max(3.0, pixel_mm))[20:]
     # The image's edge thins the region too, so the last 10 mm do not count.
     thickness = thickness[: max(len(levels) - int(10 / STEP_MM), 1)]
     thick = np.flatnonzero(thickness >= NECK_THICKNESS * thickness.max())

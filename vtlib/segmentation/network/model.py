@@ -45,13 +45,16 @@ class UNet(nn.Module):
         self.head = nn.Conv2d(first, outputs, 3, padding=1)
 
     def forward(self, x: torch.Tensor) -> torch.Tensor:
-        skips = [self.stem(x.contiguous(memory_format=torch.channels_last))]
+        return self.after_stem(self.stem(x.contiguous(memory_format=torch.channels_last)))
+
+    def after_stem(self, x: torch.Tensor) -> torch.Tensor:
+        skips = [x]
         for down in self.down:
             skips.append(down(skips[-1]))
         x = skips.pop()
         x = x + self.bottom(x)
         for narrow, up in zip(self.narrow, self.up, strict=True):
-            x = up(skips.pop() + functional.interpolate(narrow(x), scale_factor=2.0))
+            x = up(functional.interpolate(narrow(x), scale_factor=2.0).add_(skips.pop()))
         return self.head(x)
 
 
@@ -64,9 +67,20 @@ class Outliner(UNet):
     def logits(self, frames: torch.Tensor, context: torch.Tensor) -> torch.Tensor:
         """`context` is the recording's mean, the traced frame, and its three memberships.
 
-        The images are `levelled`. With no tracing, the last four planes are 0.
+        The images are `levelled`. With no tracing, the last four planes are 0. One context may
+        serve all frames, and is then convolved only once.
         """
-        return functional.pixel_shuffle(self(torch.cat([frames, context], dim=1)), 2)
+        (first, *finish), second = self.stem[0], self.stem[1]  # type: ignore[misc]
+        x = functional.conv2d(context, first.weight[:, 1:], first.bias, first.stride, first.padding)
+        own = first.weight[:, :1].clone(memory_format=torch.channels_last)
+        x = functional.conv2d(frames, own, None, first.stride, first.padding).add_(
+            x.contiguous(memory_format=torch.channels_last)
+        )
+        for layer in (*finish, second):
+            x = layer(x)
+        # As `pixel_shuffle`, in less than half its time.
+        quarters = self.after_stem(x).unflatten(1, (-1, 2, 2)).permute(0, 1, 4, 2, 5, 3)
+        return quarters.reshape(len(frames), -1, *frames.shape[2:])
 
 
 class Locator(UNet):

@@ -1,6 +1,8 @@
 """The networks at work on one recording."""
 
 import functools
+import os
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import cv2
@@ -8,6 +10,7 @@ import numpy as np
 import torch
 
 from vtlib.schema import INFERIOR, REGIONS, SUPERIOR, Quality
+from vtlib.segmentation.frames import likeness
 from vtlib.segmentation.network import model
 from vtlib.segmentation.network.locate import locate
 from vtlib.segmentation.network.windows import Window, shift, zoom
@@ -18,6 +21,7 @@ from vtlib.segmentation.tracing import Tracing
 from vtlib.training import best_device
 
 BATCH = 8
+MAX_THREADS = 4  # more would only wait for the interpreter
 TRAINED_SIZES = (0.8, 1.1)
 # Logits rise by about this much over one membership, so the ramp spans two USC pixels.
 LOGITS_PER_MEMBERSHIP = 10.0
@@ -25,6 +29,7 @@ STATIC_MM = (30.0, 40.0)  # from the traced tongue and jaw: beyond the lips and 
 MAX_DOUBT_MM = 3.0
 MAX_LOST_MM2 = 50.0
 MIN_LIKENESS = 0.65
+_WORTH_A_MOVE = 0.04  # noise alone can add less to the likeness, and the network allows small moves
 _COARSE = 4  # window pixels to one pixel of the search for head movement
 _REACH = 8  # of those pixels, to either side
 _SKULL = np.ones((model.WINDOW_PX // _COARSE,) * 2, np.float32)
@@ -67,56 +72,56 @@ class NetworkSegmenter:
         self._context = torch.from_numpy(context).to(self._device)
         self._context[:2] = model.levelled(self._context[:2])
 
-    @one_thread(torch.get_num_threads, torch.set_num_threads)
     def __call__(self, frames: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """``(time, region, y, x)`` memberships, and each frame's quality flags."""
-        result = np.empty((len(frames), len(REGIONS), *frames.shape[1:]), np.float32)
-        quality = np.zeros(len(frames), np.uint16)
-        for first in range(0, len(frames), BATCH):
-            views, offsets, likeness = zip(
-                *map(self._follow, frames[first : first + BATCH]), strict=True
-            )
-            for index, logits in enumerate(self._logits(np.array(views))):
-                regions = result[first + index]
-                pasted = self._window.paste(logits, offsets[index])
-                np.clip(0.5 + pasted / LOGITS_PER_MEMBERSHIP, 0, 1, out=regions)
-                if self._static is not None and offsets[index] == (0, 0):
-                    traced, share = self._static
-                    regions += share * (traced - regions)
-                superior = regions[SUPERIOR] > 0.5
-                tidy(regions, self._pixel_mm)
-                # A piece too far off to be joined is most often the velum.
-                lost = np.count_nonzero(superior & (regions.max(axis=0) <= 0.5))
-                if (
-                    likeness[index] < MIN_LIKENESS
-                    or doubt_mm(logits) > MAX_DOUBT_MM
-                    or lost * self._pixel_mm**2 > MAX_LOST_MM2
-                ):
-                    quality[first + index] = Quality.DOUBTFUL_OUTLINE
-        return result, quality
+        batches = [frames[first : first + BATCH] for first in range(0, len(frames), BATCH)]
+        # A batch for each core wastes no time, and gives the same bits on any number of them.
+        pool = _pool(min(torch.get_num_threads(), MAX_THREADS), os.getpid())
+        with one_thread(torch.get_num_threads, torch.set_num_threads):
+            regions, doubtful = map(np.concatenate, zip(*pool.map(self._batch, batches), strict=True))
+        return regions, doubtful * np.uint16(Quality.DOUBTFUL_OUTLINE)
 
-    def _follow(self, frame: np.ndarray) -> tuple[np.ndarray, tuple[float, float], float]:
-        """The frame's window, moved with the head; that move; and its likeness to the mean."""
-        view = self._window.cut(frame)
-        around = cv2.copyMakeBorder(_coarse(view), *[_REACH] * 4, cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
-        match = cv2.matchTemplate(around, self._still, cv2.TM_CCOEFF_NORMED, mask=_SKULL)
-        match = np.nan_to_num(match, posinf=0, neginf=0)
-        _, likeness, _, (x, y) = cv2.minMaxLoc(match)
-        # Noise alone can move the best match a little, and the network allows for small moves.
-        if likeness - match[_REACH, _REACH] < 0.04:
-            return view, (0, 0), likeness
-        if max(abs(x - _REACH), abs(y - _REACH)) == _REACH:
-            likeness = 0  # the head may have moved further than the search goes
-        offset = (x - _REACH) * _COARSE, (y - _REACH) * _COARSE
-        return self._window.cut(frame, offset), offset, likeness
+    def _batch(self, frames: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        views, offsets, alike = self._follow(frames)
+        logits = self._logits(views)
+        regions = np.array(list(map(self._window.paste, logits, offsets)))
+        np.clip(0.5 + regions / LOGITS_PER_MEMBERSHIP, 0, 1, out=regions)
+        superior = np.empty(frames.shape, bool)
+        for index, frame in enumerate(regions):
+            if self._static is not None and offsets[index] == (0, 0):
+                traced, share = self._static
+                frame += share * (traced - frame)
+            superior[index] = frame[SUPERIOR] > 0.5
+            tidy(frame, self._pixel_mm)
+        # A piece too far off to be joined is most often the velum.
+        lost_mm2 = (superior & (regions.max(axis=1) <= 0.5)).sum(axis=(1, 2)) * self._pixel_mm**2
+        undecided = np.array(list(map(_doubt_mm, logits))) > MAX_DOUBT_MM
+        return regions, (alike < MIN_LIKENESS) | undecided | (lost_mm2 > MAX_LOST_MM2)
+
+    def _follow(self, frames: np.ndarray) -> tuple[np.ndarray, list[tuple[int, int]], np.ndarray]:
+        """The frames' windows, moved with the head; those moves; and their likeness to the mean."""
+        views = np.array([self._window.cut(frame) for frame in frames])
+        coarse, offsets = np.array([_coarse(view) for view in views]), [(0, 0)] * len(frames)
+        alike = likeness(coarse[:, _SKULL > 0], self._still[_SKULL > 0])
+        for index in np.flatnonzero(alike < 1 - _WORTH_A_MOVE):
+            around = cv2.copyMakeBorder(coarse[index], *[_REACH] * 4, cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
+            match = cv2.matchTemplate(around, self._still, cv2.TM_CCOEFF_NORMED, mask=_SKULL)
+            match = np.nan_to_num(match, posinf=0, neginf=0)
+            _, alike[index], _, (x, y) = cv2.minMaxLoc(match)
+            if alike[index] - match[_REACH, _REACH] < _WORTH_A_MOVE:
+                continue
+            if max(abs(x - _REACH), abs(y - _REACH)) == _REACH:
+                alike[index] = 0  # the head may have moved further than the search goes
+            offsets[index] = (x - _REACH) * _COARSE, (y - _REACH) * _COARSE
+            views[index] = self._window.cut(frames[index], offsets[index])
+        return views, offsets, alike
 
     def _logits(self, views: np.ndarray) -> np.ndarray:
         frames = model.levelled(torch.from_numpy(views[:, None]).to(self._device))
-        context = self._context.expand(len(views), -1, -1, -1)
-        return self._networks.outliner.logits(frames, context).contiguous().cpu().numpy()
+        return self._networks.outliner.logits(frames, self._context[None]).cpu().numpy()
 
 
-def doubt_mm(logits: np.ndarray) -> float:
+def _doubt_mm(logits: np.ndarray) -> float:
     """The mean width of the band around the airway's walls where the network is undecided."""
     logits = logits[_AROUND_AIRWAY]
     inside = logits > 0
@@ -141,3 +146,9 @@ def _coarse(view: np.ndarray) -> np.ndarray:
 @functools.lru_cache(maxsize=8)
 def _load(weights: Path, device: torch.device) -> model.Networks:
     return model.Networks.load(weights).to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+
+
+@functools.cache
+def _pool(threads: int, process: int) -> ThreadPoolExecutor:
+    """Kept, since torch prepares its kernels anew in each thread. A forked process needs its own."""
+    return ThreadPoolExecutor(threads)
