@@ -9,12 +9,13 @@ import numpy as np
 import pandas as pd
 from nbclient import NotebookClient
 from run import command, label
+from traitlets.config import Config
 
 import vtlib
 from vtlib import corpora, phantom
 from vtlib.io import write_video
 
-SIZES = (1, 100, 3000)
+SIZES = (1, 100, 2000)
 FPS = 23.18  # as the labels assume, and so that 100 frames are enough to compare
 
 # In the order of a user's notebook, so each cell pays for the imports that it is first to need.
@@ -51,7 +52,9 @@ def in_python(size, paths):
 def in_notebook(size, paths):
     cells = [f"globals().update({paths!r})", *calls_for(size).values()]
     notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(c) for c in cells])
-    NotebookClient(notebook).execute()
+    NotebookClient(
+        notebook, config=Config(KernelManager={"transport_encryption": "auto"})
+    ).execute()
     stamps = pd.DataFrame([cell.metadata.execution for cell in notebook.cells[1:]])
     start, end = (pd.to_datetime(stamps[f"iopub.status.{state}"]) for state in ("busy", "idle"))
     return dict(zip(calls_for(size), (end - start).dt.total_seconds(), strict=True))

@@ -88,7 +88,8 @@ def write_overlay(
                             4,
                         )
                 canvas[:, : size[0]] = picture
-                container.mux(stream.encode(av.VideoFrame.from_ndarray(canvas, "rgb24")))
+                planes = cv2.cvtColor(canvas, cv2.COLOR_RGB2YUV_I420)  # faster than FFmpeg's
+                container.mux(stream.encode(av.VideoFrame.from_ndarray(planes, "yuv420p")))
             done += len(chunk)
         container.mux(stream.encode())
 

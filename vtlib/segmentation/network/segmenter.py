@@ -78,7 +78,9 @@ class NetworkSegmenter:
         # A batch for each core wastes no time, and gives the same bits on any number of them.
         pool = _pool(min(torch.get_num_threads(), MAX_THREADS), os.getpid())
         with one_thread(torch.get_num_threads, torch.set_num_threads):
-            regions, doubtful = map(np.concatenate, zip(*pool.map(self._batch, batches), strict=True))
+            regions, doubtful = map(
+                np.concatenate, zip(*pool.map(self._batch, batches), strict=True)
+            )
         return regions, doubtful * np.uint16(Quality.DOUBTFUL_OUTLINE)
 
     def _batch(self, frames: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -150,5 +152,5 @@ def _load(weights: Path, device: torch.device) -> model.Networks:
 
 @functools.cache
 def _pool(threads: int, process: int) -> ThreadPoolExecutor:
-    """Kept, since torch prepares its kernels anew in each thread. A forked process needs its own."""
+    """Kept, since torch prepares its kernels anew in each thread. A fork needs its own."""
     return ThreadPoolExecutor(threads)
