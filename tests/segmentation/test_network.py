@@ -14,6 +14,7 @@ from vtlib.schema import Quality, make_recording, pixel_size
 from vtlib.segmentation.network import augment, model, objectives
 from vtlib.segmentation.network.examples import Examples
 from vtlib.segmentation.network.weights import HELD_OUT, weights_file, weights_without
+from vtlib.segmentation.threads import one_thread
 
 
 def wall_error(regions, truth):
@@ -157,3 +158,22 @@ def test_speech_after_a_long_rest_is_not_taken_for_a_moving_head(real_data):
     assert (regions.quality == 0).all()
     velum = regions.values[-2:, 0, 24:33, 50:58] > 0.5
     assert velum.any(axis=1).all()
+
+
+@pytest.mark.parametrize("contexts", [1, 3])
+def test_the_outliners_shortcuts_equal_the_plain_network(contexts):
+    torch.manual_seed(0)
+    outliner = model.Networks().outliner.eval()
+    frames, context = torch.rand(3, 1, 32, 32), torch.rand(contexts, 5, 32, 32)
+    plain = outliner(torch.cat([frames, context.expand(3, -1, -1, -1)], dim=1))
+    assert torch.allclose(
+        outliner.logits(frames, context), torch.pixel_shuffle(plain, 2), atol=1e-6
+    )
+
+
+def test_the_number_of_threads_changes_no_bit(said):
+    with one_thread(torch.get_num_threads, torch.set_num_threads):
+        alone = vtlib.segment(said.recording)
+        torch.set_num_threads(3)
+        assert vtlib.segment(said.recording).identical(alone)
+        assert torch.get_num_threads() == 3

@@ -21,7 +21,7 @@ from vtlib.io.names import printable
 from vtlib.io.recording import open_stack
 from vtlib.schema import InputError
 
-SECONDS_PER_FRAME, START_SECONDS = 0.005, 6  # on one recent core, for the estimate
+SECONDS_PER_FRAME, START_SECONDS = 0.004, 3  # on one recent core, for the estimate
 FRAMES_WORTH_WORKERS = 3000
 
 Inputs = str | Path | Sequence[str | Path]

@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
+import PIL.Image
 from IPython.display import HTML, Image, Markdown, display
 from matplotlib.figure import Figure
 
@@ -119,9 +120,8 @@ class Results:
             # On the picture itself, so that a copy of it still says whether it is simulated.
             figure.text(0, -0.01, row["source"], va="top", size=7, color="0.4")
             row["file"] = self._write(f"{stem}.png", _png(figure, PRINT_DPI))
-        display(
-            Image(_png(figure, SCREEN_DPI)), metadata={THIRD_PARTY: True} if third_party else {}
-        )
+        picture = Image(_in_256_colours(_png(figure, SCREEN_DPI)))
+        display(picture, metadata={THIRD_PARTY: True} if third_party else {})
         plt.close(figure)
         self._record(stem, row)
 
@@ -188,4 +188,11 @@ def _csv(table: pd.DataFrame) -> str:
 def _png(figure: Figure, dpi: int) -> bytes:
     buffer = io.BytesIO()
     figure.savefig(buffer, format="png", dpi=dpi, bbox_inches="tight", metadata={"Software": None})
+    return buffer.getvalue()
+
+
+def _in_256_colours(png: bytes) -> bytes:
+    """Under half the size, for the copy that is committed inside a notebook."""
+    buffer, colours = io.BytesIO(), PIL.Image.open(io.BytesIO(png)).convert("RGB")
+    colours.quantize(method=PIL.Image.Quantize.MAXCOVERAGE, kmeans=1000).save(buffer, "png")
     return buffer.getvalue()

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import av
 import cv2
@@ -88,7 +88,7 @@ def write_overlay(
                             4,
                         )
                 canvas[:, : size[0]] = picture
-                planes = cv2.cvtColor(canvas, cv2.COLOR_RGB2YUV_I420)  # faster than FFmpeg's
+                planes: Any = cv2.cvtColor(canvas, cv2.COLOR_RGB2YUV_I420)  # faster than FFmpeg's
                 container.mux(stream.encode(av.VideoFrame.from_ndarray(planes, "yuv420p")))
             done += len(chunk)
         container.mux(stream.encode())

@@ -4,8 +4,10 @@ A *head frame* has its origin at the middle of the airway, the face to the left 
 upright. The locator finds that frame in an image, and the outliner works in a window of it.
 """
 
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
 import safetensors.torch
 import torch
@@ -18,6 +20,7 @@ WINDOW_CENTRE_MM = (3.0, 5.0)
 LOCATOR_MM_PER_PX = 4.5
 LOCATOR_UNIT_MM = 50.0
 LOCATOR_RADIUS_MM = 65.0
+_LAYOUT = torch.channels_last
 
 
 class Block(nn.Sequential):
@@ -45,7 +48,7 @@ class UNet(nn.Module):
         self.head = nn.Conv2d(first, outputs, 3, padding=1)
 
     def forward(self, x: torch.Tensor) -> torch.Tensor:
-        return self.after_stem(self.stem(x.contiguous(memory_format=torch.channels_last)))
+        return self.after_stem(self.stem(x.contiguous(memory_format=_LAYOUT)))
 
     def after_stem(self, x: torch.Tensor) -> torch.Tensor:
         skips = [x]
@@ -70,13 +73,12 @@ class Outliner(UNet):
         The images are `levelled`. With no tracing, the last four planes are 0. One context may
         serve all frames, and is then convolved only once.
         """
-        (first, *finish), second = self.stem[0], self.stem[1]  # type: ignore[misc]
-        x = functional.conv2d(context, first.weight[:, 1:], first.bias, first.stride, first.padding)
-        own = first.weight[:, :1].clone(memory_format=torch.channels_last)
-        x = functional.conv2d(frames, own, None, first.stride, first.padding).add_(
-            x.contiguous(memory_format=torch.channels_last)
-        )
-        for layer in (*finish, second):
+        layers: list[Any] = [layer for block in self.stem for layer in block.children()]
+        first, *rest = layers
+        convolve = partial(functional.conv2d, stride=first.stride, padding=first.padding)
+        x = convolve(frames, first.weight[:, :1].clone(memory_format=_LAYOUT))
+        x += convolve(context, first.weight[:, 1:], first.bias).contiguous(memory_format=_LAYOUT)
+        for layer in rest:
             x = layer(x)
         # As `pixel_shuffle`, in less than half its time.
         quarters = self.after_stem(x).unflatten(1, (-1, 2, 2)).permute(0, 1, 4, 2, 5, 3)
