@@ -4,6 +4,8 @@ PYTHON ?= python3
 PROFILE ?= quick
 NOTEBOOKS ?=
 MIRROR ?=
+PARTS ?= baseline features batches tagged
+GIVEN_PROFILE := $(if $(filter-out file,$(origin PROFILE)),--profile $(PROFILE))
 
 # An activated conda environment is used, except `base`, which most shells activate unasked.
 ifneq ($(and $(CONDA_PREFIX),$(filter-out base,$(CONDA_DEFAULT_ENV))),)
@@ -34,13 +36,13 @@ reproduce: setup ## run the notebooks and build the paper [PROFILE=quick] [NOTEB
 	"$(BIN)/vtlib" reproduce --profile $(PROFILE) $(NOTEBOOKS)
 
 paper: setup ## build the paper from the published results, or from a run [PROFILE=...]
-	"$(BIN)/vtlib" paper $(if $(filter-out file,$(origin PROFILE)),--profile $(PROFILE))
+	"$(BIN)/vtlib" paper $(GIVEN_PROFILE)
 
-publish: setup ## copy the full run into notebooks/ and paper/generated/ [NOTEBOOKS=...]
-	"$(BIN)/vtlib" publish $(NOTEBOOKS)
+publish: setup ## copy the full run into the repository [PROFILE=quick] [NOTEBOOKS=...]
+	"$(BIN)/vtlib" publish $(GIVEN_PROFILE) $(NOTEBOOKS)
 
-verify: setup ## check that the published results belong to this code
-	"$(BIN)/vtlib" verify
+verify: setup ## check the published results, and compare your run with them [PROFILE=...]
+	"$(BIN)/vtlib" verify $(GIVEN_PROFILE)
 
 lab: setup ## open the notebooks in JupyterLab
 	"$(BIN)/jupyter-lab" notebooks
@@ -54,7 +56,5 @@ lint: setup ## check style, types and the layers of imports
 	"$(BIN)/mypy"
 	"$(BIN)/lint-imports"
 
-bench: setup ## time the code against the thesis's route
-	"$(BIN)/python" tests/benchmarks/run.py
-	"$(BIN)/python" tests/benchmarks/batches.py
-	"$(BIN)/python" tests/benchmarks/tagged.py
+bench: setup ## time the code [PARTS="baseline features batches tagged"]
+	for part in $(PARTS); do "$(BIN)/python" tests/benchmarks/$$part.py || exit; done

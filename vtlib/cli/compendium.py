@@ -72,23 +72,26 @@ def paper(
     typer.echo(f"Paper: {pdf}")
 
 
-def publish(notebooks: Notebooks = None) -> None:
-    """Copy an up-to-date run of the full profile into notebooks/ and paper/generated/."""
+def publish(
+    notebooks: Notebooks = None,
+    profile: Annotated[str, typer.Option(help="full, or quick for its numbers alone.")] = "full",
+) -> None:
+    """Copy an up-to-date run into notebooks/ and paper/."""
     from vtlib.compendium import publishing
     from vtlib.compendium.layout import Compendium
 
     with clear_errors():
-        publishing.publish(Compendium.find(), notebooks or (), say=typer.echo)
+        publishing.publish(Compendium.find(), profile, notebooks or (), say=typer.echo)
 
 
-def verify() -> None:
-    """Check that the published results belong to the code as it is now."""
-    from vtlib.compendium import publishing
+def verify(
+    profile: Annotated[
+        str | None, typer.Option(help="The run to compare: quick or full. Default: any there is.")
+    ] = None,
+) -> None:
+    """Check that the published results belong to this code, and compare your run with them."""
+    from vtlib.compendium import verification
     from vtlib.compendium.layout import Compendium
 
     with clear_errors():
-        stems = publishing.verify(Compendium.find())
-    typer.echo(
-        f"The published results of {', '.join(stems)} are unaltered, and were made by this code "
-        "with these parameters. Hashes were compared; nothing was recomputed."
-    )
+        verification.verify(Compendium.find(), profile, say=typer.echo)

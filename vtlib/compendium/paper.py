@@ -7,7 +7,7 @@ from pathlib import Path
 
 import typst
 
-from vtlib.compendium import files
+from vtlib.compendium import files, literature
 from vtlib.compendium.index import INDEX, finished_notebooks, index_text
 from vtlib.compendium.layout import Compendium
 from vtlib.compendium.runner import current_notebooks
@@ -39,9 +39,10 @@ def build_paper(compendium: Compendium, profile: str | None = None) -> tuple[Pat
     # Typst reads only below one root, so the text and the results are brought together.
     with tempfile.TemporaryDirectory() as temporary:
         root = Path(temporary)
-        ignore = shutil.ignore_patterns("generated")
+        ignore = shutil.ignore_patterns("generated", "quick")
         shutil.copytree(compendium.paper, root, ignore=ignore, dirs_exist_ok=True)
         shutil.copytree(generated, root / "generated")
+        shutil.copy(Path(literature.__file__).with_name("published.csv"), root / "generated")
         files.write(root / "generated" / INDEX, index_text(generated))
         try:
             content = typst.compile(root / "main.typ", sys_inputs=inputs, ignore_system_fonts=True)
