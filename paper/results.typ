@@ -1,6 +1,12 @@
 // The paper's only access to results, so that no number is typed in.
 
 #let index = csv("generated/index.csv", row-type: dictionary)
+#let _literature = csv("generated/published.csv", row-type: dictionary)
+
+// A figure from a source publication: its "value", or its "sd".
+#let reported(item, group, row, column, field: "value") = float(
+  _literature.find(r => (r.item, r.group, r.row, r.column) == (item, group, row, column)).at(field),
+)
 
 // `number` with `decimals` places, and commas between thousands.
 #let fixed(number, decimals) = {
@@ -51,7 +57,22 @@
 #let results-of(notebook) = {
   let values = json("generated/" + notebook + "/values.json")
   let rows = index.filter(row => row.notebook == notebook)
+  let find(item, corpus) = rows.find(row => row.item == item and row.corpus == corpus)
+  // The numbers of a table or figure, in the line that starts with the labels `start`.
+  let line(item, corpus, ..start) = {
+    let row = find(item, corpus)
+    let (header, ..body) = csv("generated/" + if row.kind == "table" { row.file } else { row.data })
+    let cells = body.find(cells => cells.slice(0, start.pos().len()) == start.pos())
+    header.zip(cells.map(text => if _is-number(text) { float(text) })).to-dict()
+  }
   (
+    line: line,
+    // A saved value as it is, to reckon with.
+    number: name => values.at(name),
+    // What an item was measured on.
+    data: (item, corpus) => [
+      #raw(corpus)#if corpus == "phantom" [ (simulated)], #find(item, corpus).n
+    ],
     // A saved value. A missing one stops the build.
     value: (name, decimals: 1) => {
       let found = values.at(name)

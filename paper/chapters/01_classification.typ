@@ -1,48 +1,80 @@
-#import "../results.typ": results-of
-#let (value, has, result) = results-of("01_classification")
+#import "../claims.typ": addition, claim, claims
+#import "../results.typ": fixed, reported, results-of
+#let notebook = "01_classification"
+#let (value, number, line, data, has, result) = results-of(notebook)
+#let real = has("rainbow_top1_ours")
+#let corpus = if real { "rainbow" } else { "phantom" }
+#let accuracy = line("thesis-table-2.4.1", "phantom", "all", "top-1")
+#let diagram(of) = line("vowel-diagram", corpus, of)
+#let fit(of) = fixed(diagram(of).at("Procrustes correlation"), 2)
+#let saliency(of) = line("saliency", corpus, of)
 
-= Phoneme classification
+= Naming phones from one image
 
-Chapter 2 of the thesis names 27 sustained sounds from one image of 32 × 32 pixels, with a small
-convolutional network. Its images are not public, so we follow its protocol on phantom speakers.
-#value("pretrained")
+Van Leeuwen (2019, chapter 2) names sustained sounds with a small convolutional network. We follow
+that protocol on phantom speakers, and put numbers on the two claims that rest on pictures.
+#if "No " in value("pretrained") [The thesis pretrains on CIFAR-10, which this run did not have.]
 
-#result("thesis-table-2.4.1")
-#result("thesis-figure-2.4.1", width: 70%)
-#result("thesis-figure-2.7.1")
+#claims(
+  notebook,
+  [the thesis's chapter 2],
+  claim(
+    [One image names the sound of an unseen speaker.],
+    reported: [#fixed(reported("thesis-table-2.4.1", "top-1", "test", "all"), 1)% right],
+    measured: [#fixed(accuracy.test, 1)% in the test speakers, and #fixed(accuracy.tuning, 1)% in the
+      others. Logistic regression has #fixed(accuracy.logistic, 1)%, and chance #fixed(accuracy.chance, 1)%.],
+    data: data("thesis-table-2.4.1", "phantom"),
+    rule: [Holds if it beats both.],
+    holds: accuracy.test > calc.max(accuracy.logistic, accuracy.chance),
+  ),
+  claim(
+    [It does so across real people.],
+    reported: [the same],
+    measured: if real [Within one speaker's running speech, #value("rainbow_top1_thesis")%. Logistic
+      regression has #value("rainbow_top1_logistic")%.] else [nothing],
+    data: if real { data("methods", "rainbow") } else [none],
+    rule: [We have no labelled images of several people.],
+  ),
+  claim(
+    [Most errors confuse a voiced sound with its voiceless partner.],
+    reported: [a confusion matrix],
+    measured: [#value("voicing_share_all", decimals: 0)% of the errors among all sounds, and
+      #value("voicing_share_consonants", decimals: 0)% among consonants.],
+    data: data("thesis-table-2.4.1", "phantom"),
+    rule: [Holds if over half of all.],
+    holds: number("voicing_share_all") > 50,
+  ),
+  claim(
+    [The embedding resembles the vowel diagram.],
+    reported: [a plot],
+    measured: [A Procrustes correlation of #fit("trained network"). But an untrained network has
+      #fit("untrained network"), and the pixels #fit("pixels").],
+    data: data("vowel-diagram", corpus),
+    rule: [Holds if few random relabellings fit as well: p = #fixed(diagram("trained network").p, 3).],
+    holds: diagram("trained network").p < 0.05,
+  ),
+  claim(
+    [The network looks at the articulators.],
+    reported: [saliency maps],
+    measured: [#value(corpus + "_saliency_trained")% of the saliency lies near the airway, against
+      #value(corpus + "_saliency_untrained")% before training.],
+    data: data("saliency", corpus),
+    rule: [Holds if the two intervals are apart.],
+    holds: saliency("trained network").at("95% from") > saliency("untrained networks").to,
+  ),
+)
 
-== A better classifier
+#addition[
+  == Phones
 
-Ours segments the frame first, and describes it at stations that line up between speakers. A linear
-discriminant then names the sound. On fresh phantoms it is right in #value("phantom_top1_ours")%, and
-the thesis's network in #value("phantom_top1_thesis")%. With voiced and voiceless pairs merged, their
-errors are #value("phantom_merged_errors_ours")% and #value("phantom_merged_errors_thesis")%.
-#if has("rainbow_top1_ours") [
-  In one real speaker's running speech, with every choice made on inner folds, ours is right in
-  #value("rainbow_top1_ours")%, the thesis's network in #value("rainbow_top1_thesis")%, and logistic
-  regression on pixels in #value("rainbow_top1_logistic")%.
+  Our classifier segments the frame first, and describes it at stations that line up between speakers.
+  A linear discriminant then names the sound. On fresh phantoms it is right in
+  #value("phantom_top1_ours")%, and the thesis's network in #value("phantom_top1_thesis")%.
+  #if real [
+    In one real speaker's running speech, with every choice made on inner folds, they are right in
+    #value("rainbow_top1_ours")% and #value("rainbow_top1_thesis")%. We scored that twice: the notebook
+    says why.
+  ]
+
+  #result("methods", corpus: corpus)
 ]
-
-#result("methods")
-
-== The two visual claims
-
-The thesis sees the vowel diagram in its network's embedding. On the phantom, their Procrustes
-correlation is #value("phantom_procrustes_trained", decimals: 2), and that of the raw pixels is
-#value("phantom_procrustes_pixels", decimals: 2).
-#if has("rainbow_procrustes_trained") [
-  On the real speaker they are #value("rainbow_procrustes_trained", decimals: 2) and
-  #value("rainbow_procrustes_pixels", decimals: 2).
-]
-
-#result("thesis-figure-2.4.2")
-#result("vowel-diagram")
-#result("thesis-figure-2.7.2", width: 70%)
-#result("thesis-figure-2.7.3", width: 70%)
-
-It also finds that the network looks at the articulators. On the phantom,
-#value("phantom_saliency_trained")% of the saliency lies within 6 mm of the airway, against
-#value("phantom_saliency_untrained")% for untrained networks.
-
-#result("thesis-figure-2.4.3", corpus: "phantom", width: 80%)
-#result("saliency")

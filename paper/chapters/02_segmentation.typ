@@ -1,48 +1,69 @@
-#import "../results.typ": results-of
-#let (value, has, result) = results-of("02_segmentation")
-#let real = has("timit_masks_drift_wall")
-#let corpus = if real { "timit-masks" } else { "phantom" }
-#let found(name, ..options) = value(corpus.replace("-", "_") + "_" + name, ..options)
+#import "../claims.typ": addition, claim, claims
+#import "../results.typ": fixed, reported, results-of
+#let notebook = "02_segmentation"
+#let (value, number, line, data, has, result) = results-of(notebook)
+#let corpus = if has("timit_masks_drift_wall") { "timit-masks" } else { "phantom" }
+#let key(name) = corpus.replace("-", "_") + "_" + name
+#let mm(name) = [#value(key(name), decimals: 2) mm]
+#let ours(metric, column) = line("thesis-table-3.4.1", corpus, metric, "total").at(column)
+#let theirs(metric, start, ..field) = reported("thesis-table-3.4.1", metric, "total", start, ..field)
+#let dice(start) = ours("DSC", "level set " + start)
+#let spread = theirs("DSC", "2", field: "sd")
+#let tuned-on = data("thesis-table-3.4.1", corpus)
 
-= Segmentation with a level set
+= Segmenting with a level set
 
-Van Leeuwen (2019, chapter 3) outlines three regions around the airway with a Chan-Vese level set,
-which starts from one tracing and is tuned by SMAC. We rebuilt the method with its crop, its search
-and its four ways to start. This section shows #if real [real speakers; the notebook has the
-phantom too] else [the phantom only, so every result is simulated].
+Chapter 3 of the thesis outlines three regions with a Chan-Vese level set, which starts from a tracing
+and is tuned by SMAC. It has no baseline, so we add the simplest: copy the tracing to every frame. Dice
+mostly counts pixels far from the airway, so we also give the _wall error_, the mean distance between
+the true and the found walls of the airway.
 
-#result("thesis-table-3.7.2", corpus: corpus)
-#result("smac-convergence", corpus: corpus)
-#result("thesis-table-3.4.1", corpus: corpus)
-#result("thesis-table-3.7.3", corpus: corpus)
-
-The thesis has no baseline, so we added the simplest: copy the tracing to every frame. With one
-tracing for each speaker, the level set has a total Dice of #found("crop_level_set_dice")%, and
-copying has #found("crop_copy_dice")%. At the airway's walls their errors are
-#found("crop_level_set_wall", decimals: 2) and #found("crop_copy_wall", decimals: 2) mm.
-
-#result("against-copying", corpus: corpus)
-#result("thesis-figure-3.4.1", corpus: "phantom", width: 90%)
-#result("thesis-figure-3.4.2", corpus: "phantom")
-
-== Two claims
-
-The thesis reports that starting each frame from the one before diverges. Late in a clip we measure
-a wall error of #found("drift_wall") mm that way, and #found("steady_wall") mm from a fixed start.
-
-#result("previous-frame", corpus: corpus)
-
-It also chooses a tracing with a neutral velum, to improve the superior region. Against a random
-frame, that changes the region's Dice by #found("neutral_gain", decimals: 2) points (95% interval
-#found("neutral_low", decimals: 2) to #found("neutral_high", decimals: 2)).
-
-#result("velum-position", corpus: corpus)
-
-== The whole frame
-
-Our level set for users needs no crop. It registers the traced frame to the recording, and carries
-the tracing to each frame by optical flow. On two speakers that it was not tuned on, its wall error
-is #found("whole_shipped_wall_error", decimals: 2) mm, where copying has
-#found("whole_copy_wall_error", decimals: 2) mm.
-
-#result("whole-frame", corpus: corpus)
+#claims(
+  notebook,
+  [the thesis's chapter 3],
+  claim(
+    [One tracing segments a speaker accurately, on other data too.],
+    reported: [Dice #fixed(theirs("DSC", "2"), 1)% (SD #fixed(spread, 1)); surface distance
+      #fixed(theirs("MSD", "2"), 1) mm],
+    measured: [#fixed(dice("2"), 1)% and #fixed(ours("MSD", "level set 2"), 1) mm. Copying has
+      #fixed(ours("DSC", "copy 2"), 1)% and #fixed(ours("MSD", "copy 2"), 1) mm. The wall errors are
+      #mm("crop_level_set_wall") and #mm("crop_copy_wall").],
+    data: tuned-on,
+    rule: [Holds if our Dice is at most that SD below theirs.],
+    holds: dice("2") > theirs("DSC", "2") - spread,
+  ),
+  claim(
+    [A tracing for each speaker is nearly as good as one for each video.],
+    reported: [#fixed(theirs("DSC", "1") - theirs("DSC", "2"), 1) points of Dice lost],
+    measured: [#fixed(dice("1") - dice("2"), 1) points lost.],
+    data: tuned-on,
+    rule: [Holds if the loss is under that SD.],
+    holds: dice("1") - dice("2") < spread,
+  ),
+  claim(
+    [One start for all speakers is the worst of four.],
+    reported: [Dice #fixed(theirs("DSC", "4"), 1)%],
+    measured: [#fixed(dice("4"), 1)%.],
+    data: tuned-on,
+    rule: [Holds if it is the lowest.],
+    holds: ("1", "2", "3").all(start => dice("4") < dice(start)),
+  ),
+  claim(
+    [Starting from the previous frame diverges.],
+    reported: [no figure],
+    measured: [Late in a clip, a wall error of #mm("drift_wall"), against #mm("steady_wall") from a fixed
+      start.],
+    data: data("previous-frame", corpus),
+    rule: [Holds if it is the larger.],
+    holds: number(key("drift_wall")) > number(key("steady_wall")),
+  ),
+  claim(
+    [A tracing with a neutral velum is better.],
+    reported: [no figure],
+    measured: [It gains #value(key("neutral_gain"), decimals: 2) points of Dice on a random frame (95%
+      interval #value(key("neutral_low"), decimals: 2) to #value(key("neutral_high"), decimals: 2)).],
+    data: data("velum-position", corpus),
+    rule: [Holds if the interval is above zero.],
+    holds: number(key("neutral_low")) > 0,
+  ),
+)

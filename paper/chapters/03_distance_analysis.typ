@@ -1,77 +1,75 @@
-#import "../results.typ": results-of
-#let (value, has, result) = results-of("03_distance_analysis")
+#import "../claims.typ": addition, claim, claims
+#import "../results.typ": fixed, reported, results-of
+#let notebook = "03_distance_analysis"
+#let (value, number, line, data, has, result) = results-of(notebook)
+#let masks = if has("timit_masks_frames") { "timit-masks" } else { "phantom" }
+#let words = if has("vcv_found") { "vcv" } else { "phantom" }
+#let covered(route) = line("coverage", masks, route).at("with a profile (%)")
+#let narrowest(place) = {
+  let widths = line("thesis-figure-4.4.5", words, "place", place).pairs()
+  float(widths.filter(pair => pair.last() != none).sorted(key: array.last).first().first())
+}
 
-= Articulation analysis
+= Measuring the airway's width
 
-== The distance function
+Chapter 4 thins the air to a centreline, and measures the airway on gridlines across it. We run that
+route on reference regions. Its pictures of speech we make with our own chain, which needs no tracing.
 
-The thesis (section 4.3.2) thins the air to a centreline, and measures the airway on gridlines
-across it. We keep that route as a reference. Ours takes the line midway between the inferior region
-and the other two, ends at the arytenoids, and reports an anchor on the hard palate.
+#claims(
+  notebook,
+  [the thesis's chapter 4],
+  claim(
+    [The width can be measured frame by frame, with no help.],
+    reported: [examples],
+    measured: [#fixed(covered("thesis"), 1)% of #fixed(line("coverage", masks, "thesis").frames, 0) frames
+      give a profile. On the phantom, a width is #value("phantom_thesis_gridline", decimals: 2) mm out.],
+    data: data("coverage", masks),
+    rule: [Holds if nine frames in ten give one.],
+    holds: covered("thesis") >= 90,
+  ),
+  claim(
+    [The profile shifts when the lips close.],
+    reported: [as a weakness],
+    measured: [By up to #value("lip_shift_thesis") mm, when nothing else moves.],
+    data: data("lip-closure", "phantom"),
+    rule: [Holds if by more than one station.],
+    holds: number("lip_shift_thesis") > 1,
+  ),
+  claim(
+    [Mean profiles show where a consonant is made.],
+    reported: [a plot],
+    measured: [Alveolars narrow most at #fixed(narrowest("alveolar"), 0) mm from a point on the hard
+      palate, and velars at #fixed(narrowest("velar"), 0) mm.],
+    data: data("thesis-figure-4.4.5", words),
+    rule: [Holds if they lie before and behind that point.],
+    holds: narrowest("alveolar") < 0 and narrowest("velar") > 0,
+  ),
+  claim(
+    [Styles of reading differ in their mean profile.],
+    reported: [a plot],
+    measured: [A style is #value("style_rms", decimals: 2) mm RMS from normal, and a repetition
+      #value("repetition_rms", decimals: 2) mm.],
+    data: data("styles", "phantom"),
+    rule: [We built the phantom's styles in, and have no real ones.],
+  ),
+)
 
-#result("thesis-figure-4.3.1", corpus: "phantom")
-#result("distance-function", corpus: "phantom")
+#result("thesis-figure-4.4.1", corpus: words, width: 88%)
 
-In simulated tubes, our largest error is #value("tube_max_error", decimals: 2) mm. On the phantom's
-exact regions, a width is on average #value("phantom_vtlib_gridline", decimals: 2) mm from the exact
-length of its gridline, against #value("phantom_thesis_gridline", decimals: 2) mm for the thesis's
-route. The inscribed circle is another meaning of width, and differs from ours by
-#value("phantom_vtlib_circle", decimals: 2) mm.
+#addition[
+  == Widths and constrictions
 
-#result("tubes")
-#result("phantom-widths")
+  Our centreline runs midway between the regions, so it needs no thinning and passes through contact.
+  It gives a profile for #fixed(covered("vtlib"), 1)% of the reference frames of #raw(masks). On the
+  phantom, a width is #value("phantom_vtlib_gridline", decimals: 2) mm out. Counted from an anchor on the
+  hard palate, it moves by #value("lip_shift_anchored") mm when the lips close.
 
-#if has("timit_masks_frames") [
-  Of #value("timit_masks_frames") real reference frames, #value("timit_masks_whole")% give a profile
-  from the lips to the larynx, with #value("timit_masks_interpolated")% of the stations interpolated.
+  We also report the narrowest gap at six sites. Outlines leave a gap where tissue touches, so the
+  image's brightness decides on contact.
+  #if has("rainbow_auc_lips") [
+    We scored that rule on `rainbow`, and then revised it once on the first half, so the rest is also
+    scored alone.
+  ]
+
+  #result("sites", corpus: if has("rainbow_auc_lips") { "rainbow" } else { "phantom" })
 ]
-
-#result("coverage")
-
-When a phantom closes only its lips, the thesis's profile moves by up to #value("lip_shift_thesis")
-mm, and the anchored one by up to #value("lip_shift_anchored", decimals: 2) mm.
-
-#result("lip-closure")
-
-== The thesis's analyses of speech
-
-The thesis's recordings are not public, so a phantom says its tasks, with a sound made from its own
-tract. Two real recordings go through the same steps where they have the material. All are segmented
-with no tracing, and cut into tokens by their sound.
-
-#result("formants")
-#result("tokens")
-#result("thesis-figure-4.4.1")
-#result("thesis-figure-4.4.2", width: 85%)
-#result("thesis-figure-4.4.3", width: 85%)
-
-The thesis finds that speaking style changes the mean profile. We could not test that on people. The
-phantom's styles are built in, and the analysis recovers them: a style differs from normal by
-#value("style_rms", decimals: 2) mm RMS, and a repetition by #value("repetition_rms", decimals: 2) mm.
-
-#result("thesis-figure-4.4.4", width: 90%)
-#result("styles")
-#result("thesis-figure-4.4.5")
-
-== Constrictions
-
-We add the narrowest gap at six sites, placed from the anatomy. Outlines leave a gap where tissue
-touches, so the image's brightness in the gap decides on contact.
-#if has("rainbow_auc_lips") [
-  We scored the rules on the real Rainbow passage, and then revised them once on its first half. So
-  the second half is also scored alone. Over the whole, the lips are
-  closed in #value("rainbow_stops_closed")% of the P, B and M tokens, and in the middle of
-  #value("rainbow_vowels_closed")% of the vowels.
-]
-
-#result("sites")
-#result("contact")
-
-#if has("vcv_found") [
-  In the real VCV recording, which helped to develop the rules, the sound alone gives
-  #value("vcv_found") of the #value("vcv_words_said") tokens, and the measured place of closure is
-  right in #value("vcv_place_right").
-]
-
-#result("places")
-#result("landmarks", corpus: if has("vcv_found") { "vcv" } else { "phantom" })

@@ -1,51 +1,85 @@
-#import "../results.typ": results-of
-#let (value, has, result) = results-of("04_convlstm_contours")
+#import "../claims.typ": addition, claim, claims
+#import "../results.typ": fixed, reported, results-of
+#let notebook = "04_convlstm_contours"
+#let (value, number, line, data, has, result) = results-of(notebook)
+#let real = has("real_cityblock_ours")
+#let (corpus, key) = if real { ("timit-masks", "real_") } else { ("phantom", "phantom_") }
 #let px(name) = [#value(name, decimals: 2) px]
+#let theirs(table, model) = reported("hebbar-table-" + table, "distance", "mean", model)
+#let change(before, after) = [#fixed(before, 2) → #fixed(after, 2) px]
+#let their-change(table) = change(theirs(table, "baseline"), theirs(table, "ConvLSTM"))
+#let errors(when) = ("_baseline", "_convlstm").map(model => number(key + when + model))
+#let gain(when) = errors(when).first() - errors(when).last()
+#let ablation = line("hebbar-table-4", "phantom", "mean")
+#let windows = line("windows", "phantom", "mean")
+// An ablation of the memory says nothing if the memory does nothing.
+#let context-helps = ablation.ConvLSTM < 0.99 * ablation.at("no context")
+#let ablated(rule, holds) = (
+  data: data("hebbar-table-4", "phantom"),
+  ..if context-helps { (rule: rule, holds: holds) } else { (rule: [Our model gained nothing from context.]) },
+)
 
-= Articulator contours with a ConvLSTM
+= Contours from neighbouring frames
 
-Hebbar et al. (2020) label each pixel as one of 12 contours, airway or tissue, and report that a
-convolutional LSTM after a per-frame network cuts the error by a third, most of all at contact. We
-train both on the same number of frames. Our own contours are the outlines of our segmenter, cut into
-named parts.
+Hebbar et al. (2020) label the pixels of each articulator's contour with a per-frame network, and add a
+convolutional LSTM. We train both on as many frames, with fewer speakers than they had and a small
+recurrent layer. Their two models also differ in their loss, so we add a control: the ConvLSTM model with
+_no context_, which forgets after each frame. Errors are mean city-block distances.
 
-On the phantom, the per-frame baseline is #px("phantom_cityblock_baseline") from the truth, the
-ConvLSTM #px("phantom_cityblock_convlstm"), and ours #px("phantom_cityblock_ours").
-#if has("real_cityblock_ours") [
-  On real speakers' three region outlines they are #px("real_cityblock_baseline"),
-  #px("real_cityblock_convlstm") and #px("real_cityblock_ours").
-]
-The two published models also differ in their loss. So we add the ConvLSTM model with no context, which
-forgets after every frame. It has #px("phantom_cityblock_no_context") on the
-phantom#if has("real_cityblock_ours") [ and #px("real_cityblock_no_context") on real speakers].
+#claims(
+  notebook,
+  [Hebbar et al.],
+  claim(
+    [The ConvLSTM lowers the per-frame network's error.],
+    reported: their-change("1"),
+    measured: [#change(..errors("cityblock")). With no context it has #px(key + "cityblock_no_context"),
+      and copying #px(key + "cityblock_copy").
+      #if real [On the phantom, #change(number("phantom_cityblock_baseline"), number("phantom_cityblock_convlstm")).]],
+    data: data("hebbar-table-1", corpus),
+    rule: [Holds if the error falls.],
+    holds: gain("cityblock") > 0,
+  ),
+  if has(key + "contact_ours") and has(key + "apart_ours") {
+    claim(
+      [It helps most where articulators touch.],
+      reported: [#their-change("2") in contact; #their-change("3") apart],
+      measured: [#change(..errors("contact")) in contact; #change(..errors("apart")) apart.],
+      data: data("hebbar-table-2", corpus),
+      rule: [Holds if it falls, and more in contact.],
+      holds: gain("contact") > calc.max(gain("apart"), 0),
+    )
+  },
+  claim(
+    [Training on every third frame is better than on all.],
+    reported: change(theirs("4", "every frame"), theirs("4", "ConvLSTM")),
+    measured: [#change(ablation.at("every frame"), ablation.ConvLSTM). With no context,
+      #px("phantom_ablation_no_context").],
+    ..ablated([Holds if the error falls.], ablation.ConvLSTM < ablation.at("every frame")),
+  ),
+  claim(
+    [Looking both ways adds little.],
+    reported: change(theirs("4", "ConvLSTM"), theirs("4", "bidirectional")),
+    measured: [#change(ablation.ConvLSTM, ablation.bidirectional).],
+    ..ablated([Holds if it gains under a tenth.], ablation.bidirectional > 0.9 * ablation.ConvLSTM),
+  ),
+  claim(
+    [A window of one second is best.],
+    reported: [a plot],
+    measured: [#fixed(windows.at("1 s"), 2) px. Half as long has #fixed(windows.at("0.5 s"), 2), and twice
+      as long #fixed(windows.at("2 s"), 2).],
+    ..ablated([Holds if it is the lowest.], windows.at("1 s") < calc.min(windows.at("0.5 s"), windows.at("2 s"))),
+  ),
+)
 
-#result("hebbar-table-1")
-#result("learning-curves")
-#result("hebbar-figure-3", corpus: "phantom", width: 85%)
+#addition[
+  == Named contours
 
-== Contact
+  We cut our segmenter's outlines into the named contours of Hebbar et al., as ordered lines. On the
+  phantom they are #px("phantom_cityblock_ours") from the truth, and the per-frame network's
+  #px("phantom_cityblock_baseline").
+  #if real [On real speakers' region outlines, the two have #px("real_cityblock_ours") and
+    #px("real_cityblock_baseline").]
+  Our segmenter trained on more varied data, so this compares recipes and not architectures.
 
-#if has("phantom_contact_ours") [
-  Where the phantom's articulators touch, the baseline has #px("phantom_contact_baseline") and the
-  ConvLSTM #px("phantom_contact_convlstm").
-]
-#if has("real_contact_ours") [
-  On real speakers they have #px("real_contact_baseline") and #px("real_contact_convlstm").
-]
-
-#result("hebbar-table-2")
-#result("hebbar-table-3")
-
-== Ablations
-
-#result("hebbar-table-4")
-#result("hebbar-figure-4")
-
-== Contours for users
-
-#result("named-contours", corpus: "phantom")
-#if has("templates_mm") [
-  On three traced templates from another scanner sequence, our contours are #value("templates_mm") mm
-  from the tracing on average, and the tongue #value("templates_tongue_mm") mm.
-  #result("templates")
+  #result("named-contours", corpus: "phantom", width: 80%)
 ]

@@ -1,10 +1,8 @@
-#import "../results.typ": results-of
-#let (value, has, result) = results-of("07_own_recordings")
+#import "../claims.typ": addition
 
-= From a folder to a table
+#addition[
+  == From a folder to a table
 
-One command takes a folder of recordings to tidy tables and a page for review. Here it runs on a
-simulated folder of #value("recordings") recordings, with spoilt frames and a file that is cut off.
-
-#result("recordings")
-#result("lips-by-phone")
+  One command, `vtlib analyse`, takes a folder of recordings to tidy tables and a page for review. The
+  notebook `07_own_recordings` goes through it, with spoilt frames and a file that is cut off.
+]
