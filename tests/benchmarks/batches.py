@@ -1,11 +1,11 @@
-"""A folder of recordings, from the shell: workers, and growth with the input. See docs/speed.md."""
+"""A folder, from the shell: workers, and growth with the input. See docs/results.md."""
 
 import tempfile
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from run import USC, command, label
+from baseline import USC, command, label
 
 from vtlib import corpora
 from vtlib.corpora import labelled

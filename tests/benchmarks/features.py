@@ -7,8 +7,8 @@ from pathlib import Path
 import nbformat
 import numpy as np
 import pandas as pd
+from baseline import command, label
 from nbclient import NotebookClient
-from run import command, label
 from traitlets.config import Config
 
 import vtlib

@@ -1,4 +1,4 @@
-"""CPU time beside the thesis's route, in one run: ``make bench``. See docs/speed.md."""
+"""CPU time beside the thesis's route, in one run. See docs/results.md."""
 
 import argparse
 import os
@@ -164,7 +164,7 @@ def time_contours(recording):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--sizes", type=int, nargs="+", default=[1, 80, 10_000])
+    parser.add_argument("--sizes", type=int, nargs="+", default=[1, 100, 10_000])
     parser.add_argument("--sample", type=int, default=100, help="frames for the thesis's route")
     options = parser.parse_args()
     corpus, speaker = ("timit-masks", "M4") if corpora.present("timit-masks") else ("phantom", "P7")

@@ -1,0 +1,81 @@
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import nbformat
+import pytest
+import typer
+from distributed import LocalCluster
+
+from vtlib.cli import app
+from vtlib.corpora import store
+
+CHECKOUT = Path(__file__).parents[2]
+PAGES = ["README.md", "data/README.md", *(f"docs/{p.name}" for p in CHECKOUT.glob("docs/*.md"))]
+RUNNERS = {"sh": ["bash", "-e", "-c"], "r": ["Rscript", "-e", 'source(file("stdin"))']}
+CORPORA = store.raw_folder()
+
+
+def text_of(page):
+    return (CHECKOUT / page).read_text(encoding="utf-8")
+
+
+def blocks_of(page):
+    return re.findall(r"^```(\w*)\n(.*?)^```$", text_of(page), re.S | re.M)
+
+
+class OneLocalJob(LocalCluster):
+    def __init__(self, *, cores, processes, memory, walltime):
+        super().__init__(n_workers=1, threads_per_worker=1, dashboard_address="127.0.0.1:0")
+
+    def scale(self, n=1, *, jobs=None):
+        super().scale(n)
+
+
+@pytest.mark.parametrize("page", sorted(page for page in PAGES if blocks_of(page)))
+def test_every_example_runs(page, request, monkeypatch):
+    blocks = [(kind, code) for kind, code in blocks_of(page) if kind not in ("csv", "typst")]
+    if "r" in dict(blocks) and not shutil.which("Rscript"):
+        pytest.skip("needs R")
+    fetches = any("make data" in code for _, code in blocks)
+    if fetches:
+        request.getfixturevalue("real_data")
+    request.getfixturevalue("reader")
+    if fetches:  # and so finds them up to date: tests/corpora has the downloads
+        monkeypatch.setenv(store.FOLDER_VARIABLE, str(CORPORA))
+    monkeypatch.setattr("dask_jobqueue.SLURMCluster", OneLocalJob)
+    names = {"__name__": "__main__"}
+    for kind, code in blocks:
+        if kind == "python":
+            exec(code, names)
+            continue
+        arguments, given = (RUNNERS[kind], code) if kind == "r" else ([*RUNNERS[kind], code], "")
+        done = subprocess.run(arguments, input=given, capture_output=True, text=True)
+        assert done.returncode == 0, f"{code}\n{done.stdout}\n{done.stderr}"
+
+
+def test_the_example_notebook_and_its_chapter_make_a_paper(toy):
+    blocks = dict(blocks_of("docs/reproducing.md"))
+    cells = [nbformat.v4.new_code_cell(blocks["python"])]
+    nbformat.write(nbformat.v4.new_notebook(cells=cells), "notebooks/09_example.ipynb")
+    Path("paper/chapters/09_example.typ").write_text(blocks["typst"])
+    assert "paper.pdf" in toy.reproduce()
+    assert '"largest": 9' in Path("data/derived/full/generated/09_example/values.json").read_text()
+
+
+@pytest.mark.parametrize("page", sorted(PAGES))
+def test_commands_and_links_in_the_prose_exist(page):
+    commands, makefile = typer.main.get_command(app).commands, text_of("Makefile")
+    options = {name for c in commands.values() for p in c.params for name in p.opts}
+    for code in re.findall(r"(?<!`)`([^`\n]+)`", text_of(page)):
+        program, *words = code.split()
+        if program == "make" and words:
+            assert f"\n{words[0]}:" in makefile, code
+            assert all(f"\n{name} ?=" in makefile for name in re.findall(r"(\w+)=", code)), code
+        if program == "vtlib" and words:
+            assert words[0] in [*commands, "--help"], code
+        if program == "vtlib" or program.startswith("--"):
+            assert set(re.findall(r"--[\w-]+", code)) <= options | {"--help"}, code
+    for target in re.findall(r"\]\(([^)#:]+)(?:#[^)]*)?\)", text_of(page)):
+        assert ((CHECKOUT / page).parent / target).exists(), target
