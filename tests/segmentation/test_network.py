@@ -177,3 +177,14 @@ def test_the_number_of_threads_changes_no_bit(said):
         torch.set_num_threads(3)
         assert vtlib.segment(said.recording).identical(alone)
         assert torch.get_num_threads() == 3
+
+
+def test_weights_are_read_again_when_their_file_changes(said, tmp_path):
+    own, frame = tmp_path / "own.safetensors", said.recording[:1]
+    for name in ("fold-1", "fold-2"):
+        own.write_bytes(weights_file(name).read_bytes())
+        expected = vtlib.segment(frame, weights=weights_file(name))
+        assert vtlib.segment(frame, weights=own).identical(expected)
+    own.write_text("not weights")
+    with pytest.raises(vtlib.InputError, match="does not hold weights"):
+        vtlib.segment(frame, weights=own)

@@ -22,14 +22,13 @@ def train_networks(
     *,
     steps: int,
     batch: int = 12,
-    seed: int = 0,
     checkpoints: Path | None = None,
     progress: bool = False,
 ) -> tuple[model.Networks, dict[str, list[float]]]:
     """Both networks, and their losses. The locator has an easier job, and a third of `steps`."""
     device = best_device()
     examples, dice = Examples(clips, device), Dice(batch, device)
-    torch.manual_seed(seed)
+    torch.manual_seed(0)
     networks = model.Networks().to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
     jobs = {
         "locator": (lambda: locator_loss(networks.locator, examples, dice), max(steps // 3, 1)),
@@ -41,7 +40,6 @@ def train_networks(
             loss,
             steps=count,
             learning_rate=7e-3,
-            seed=seed,
             checkpoint=checkpoints and checkpoints / f"{name}.pt",
             progress=progress,
         ).training

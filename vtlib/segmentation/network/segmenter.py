@@ -8,8 +8,10 @@ from pathlib import Path
 import cv2
 import numpy as np
 import torch
+from safetensors import SafetensorError
 
-from vtlib.schema import INFERIOR, REGIONS, SUPERIOR, Quality
+from vtlib.io.recording import digest_of_files
+from vtlib.schema import INFERIOR, REGIONS, SUPERIOR, InputError, Quality
 from vtlib.segmentation.frames import likeness
 from vtlib.segmentation.network import model
 from vtlib.segmentation.network.locate import locate
@@ -49,7 +51,7 @@ class NetworkSegmenter:
         weights: Path,
     ) -> None:
         self._device, self._pixel_mm = best_device(), pixel_mm
-        self._networks = _load(weights, self._device)
+        self._networks = _load(weights, digest_of_files([weights]), self._device)
         mean = sample.mean(axis=0, dtype=np.float32)
         head = locate(self._networks.locator, mean, pixel_mm)
         # The window is in true mm, but for heads of a size that training did not show.
@@ -146,8 +148,13 @@ def _coarse(view: np.ndarray) -> np.ndarray:
 
 
 @functools.lru_cache(maxsize=8)
-def _load(weights: Path, device: torch.device) -> model.Networks:
-    return model.Networks.load(weights).to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+def _load(weights: Path, sha256: str, device: torch.device) -> model.Networks:
+    """The hash is in the cache's key, since a file may be trained anew while a notebook is open."""
+    try:
+        networks = model.Networks.load(weights)
+    except (SafetensorError, RuntimeError) as error:
+        raise InputError(f"{weights} does not hold weights from `vtlib train`.") from error
+    return networks.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
 
 
 @functools.cache
