@@ -16,6 +16,7 @@ results.values(width=10 + drift)
 numbers = pd.DataFrame({"<b>mm": [20 + drift, 30.0]})
 results.figure("line", numbers.plot(figsize=(1, 1)).figure, **about, data=numbers)
 """
+LOSING = "if 'TOY_LOSE' not in os.environ: results.values(phantom_mm=1)"
 
 
 def test_a_reviewers_run_is_compared_with_the_published_one_of_its_profile(toy, monkeypatch):
@@ -57,6 +58,27 @@ def test_a_reviewers_run_is_compared_with_the_published_one_of_its_profile(toy, 
     assert "width is 10.001, and was published as 10.0" in toy.vtlib("verify", fails=True)
 
 
+def test_a_broken_or_incomplete_run_does_not_pass(toy, monkeypatch):
+    toy.set_cells("import os\nassert 'TOY_CRASH' not in os.environ", LOSING)
+    toy.reproduce()
+    toy.vtlib("publish")
+    record = toy.root / "paper/generated/01_toy/provenance.json"
+    record.write_text(record.read_text().replace('present": []', 'present": ["vcv"]'))
+    assert "since not fetched: vcv" in toy.vtlib("verify")
+    for variable, message in (
+        ("TOY_LOSE", "phantom_mm: your run lacks"),
+        ("TOY_CRASH", "not finish"),
+    ):
+        shutil.rmtree(toy.root / "data")
+        monkeypatch.setenv(variable, "1")
+        toy.reproduce(fails=variable == "TOY_CRASH")
+        assert message in toy.vtlib("verify", fails=True)
+    record.write_text("<<<<<<< HEAD")
+    assert "provenance.json is damaged" in toy.vtlib("verify", fails=True)
+    (toy.root / "vtlib").mkdir()
+    assert "cannot vouch for" in toy.vtlib("verify", fails=True)
+
+
 def test_one_changed_mask_is_named(real_data, request):
     mask = next(path for path in registry.lookup("timit-masks").files if path.endswith(".mat"))
     content = store.checked_file("timit-masks", mask).read_bytes()
@@ -87,7 +109,6 @@ def table(**columns):
         (table(site=["lips", "palatal"], mm=[100.0, ""]), Verdict.DIFFERENT),
         (table(site=["lips"], mm=[100.0]), Verdict.DIFFERENT),
         (table(site=["lips", "velar"]), Verdict.DIFFERENT),
-        (table(), Verdict.DIFFERENT),
     ],
 )
 def test_cells_agree_only_within_the_tolerance(own, verdict):
@@ -101,8 +122,14 @@ def test_outliers_are_allowed_up_to_their_share(seed):
     numbers, spoilt = rng.normal(size=100), rng.integers(1, 10)
     own = numbers + rng.uniform(-0.09, 0.09, 100) + rng.permutation(np.arange(100) < spoilt)
     rule = Tolerance((), "", absolute=0.1, outliers=0.05)
-    verdict, *_ = agreement(table(mm=numbers), table(mm=own), rule)
+    verdict, *_ = agreement(table(site="lips", mm=numbers), table(site="lips", mm=own), rule)
     assert verdict == (Verdict.CLOSE if spoilt <= 5 else Verdict.DIFFERENT)
+
+
+def test_a_result_that_is_only_shown_must_still_be_there():
+    rule = Tolerance((), "", judged=False)
+    assert agreement(table(mm=[1]), table(mm=[9]), rule)[0] == Verdict.SHOWN
+    assert agreement(table(mm=[1]), table(), rule)[0] == Verdict.DIFFERENT
 
 
 def test_the_first_rule_that_names_a_result_is_taken():

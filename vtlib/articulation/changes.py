@@ -26,7 +26,6 @@ def find_changes(
     groups: np.ndarray | None = None,
     *,
     shared_error: float | np.ndarray = 1.0,
-    seed: int = 0,
 ) -> pd.DataFrame:
     """The mean change at each station, with intervals that hold for all stations at once.
 
@@ -79,7 +78,7 @@ def find_changes(
         return np.sqrt(np.maximum(squares, 0) / weight**2 + shared**2)
 
     # What chance would give: the visits' labels shuffled within each phone, and a shared error.
-    rng = np.random.default_rng(seed)
+    rng = np.random.default_rng(0)
     order = np.argsort(group + rng.random((RESAMPLES, len(group))), axis=1)
     shuffled = np.empty(order.shape)
     shuffled[:, np.argsort(group, kind="stable")] = visit[order]

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from vtlib.io.atomic import replacing
+from vtlib.schema import InputError
 
 
 def write(path: Path, content: str | bytes) -> None:
@@ -18,7 +19,10 @@ def write_json(path: Path, content: Any) -> None:
 
 
 def read_json(path: Path) -> Any:
-    return json.loads(path.read_bytes())
+    try:
+        return json.loads(path.read_bytes())
+    except ValueError as error:
+        raise InputError(f"{path} is damaged: {error}") from error
 
 
 def digest(content: str | bytes) -> str:

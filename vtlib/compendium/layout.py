@@ -11,6 +11,7 @@ RUN_VARIABLE = "VTLIB_RUN"  # how the runner tells a notebook where to write
 THIRD_PARTY = "third-party"  # a cell tag, and a key of an output's metadata
 MANIFEST = "manifest.json"
 PROVENANCE = "provenance.json"
+VALUES = "values.json"
 BUNDLE = Path(__file__).parents[1] / "bundle"  # the wheel's copy of notebooks/ and paper/
 
 
@@ -27,6 +28,10 @@ class Run:
     @property
     def notebooks(self) -> Path:
         return self.folder / "notebooks"
+
+    def unfinished(self, stem: str) -> Path:
+        """A notebook while it runs, and after it has failed."""
+        return self.notebooks / f"{stem}.unfinished.ipynb"
 
     @property
     def generated(self) -> Path:

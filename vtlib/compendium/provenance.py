@@ -15,6 +15,7 @@ from vtlib.corpora.registry import CORPORA
 from vtlib.corpora.store import present
 
 CORPORA_INPUT = "the corpora present"
+SHOWN_OUTPUT = "the notebook's outputs"
 
 
 def inputs(notebook: Path, parameters: dict[str, Any]) -> dict[str, Any]:
@@ -39,7 +40,7 @@ def outputs(folder: Path, notebook: Path) -> dict[str, str]:
     paths = [path for path in sorted(folder.glob("[!.]*")) if path.name != PROVENANCE]
     shown = notebook_files.outputs(notebook_files.read(notebook)) if notebook.exists() else None
     return {
-        "the notebook's outputs": files.digest(json.dumps(shown, sort_keys=True)),
+        SHOWN_OUTPUT: files.digest(json.dumps(shown, sort_keys=True)),
         **{path.name: files.digest(path.read_bytes()) for path in paths},
     }
 
@@ -62,6 +63,11 @@ def changes(folder: Path, notebook: Path, current_inputs: dict[str, Any]) -> lis
     record = files.read_json(folder / PROVENANCE)
     then, now = record["inputs"] | record["outputs"], current_inputs | outputs(folder, notebook)
     return [name for name in then | now if then.get(name) != now.get(name)]
+
+
+def apart_from_corpora(changed: list[str]) -> list[str]:
+    """Fetching or deleting a corpus makes finished results no less true."""
+    return [name for name in changed if name != CORPORA_INPUT]
 
 
 def summary(changed: list[str]) -> str:

@@ -9,13 +9,12 @@ import nbformat
 
 from vtlib.compendium import files, notebook_files, provenance
 from vtlib.compendium.index import write_index
-from vtlib.compendium.layout import BUNDLE, PROVENANCE, Compendium
+from vtlib.compendium.layout import BUNDLE, PROVENANCE, VALUES, Compendium
 from vtlib.compendium.profiles import read_profile
 from vtlib.compendium.runner import run_changes
 from vtlib.schema import InputError
 
 PROFILES = FULL, QUICK = "full", "quick"
-VALUES = "values.json"
 LARGE_NOTEBOOK_MB = 1.1
 
 

@@ -17,7 +17,7 @@ from IPython.display import HTML, Image, Markdown, display
 from matplotlib.figure import Figure
 
 from vtlib.compendium import files
-from vtlib.compendium.layout import MANIFEST, RUN_VARIABLE, THIRD_PARTY, Compendium, Run
+from vtlib.compendium.layout import MANIFEST, RUN_VARIABLE, THIRD_PARTY, VALUES, Compendium, Run
 from vtlib.compendium.tasks import run_cached
 from vtlib.corpora.store import present
 from vtlib.schema import InputError
@@ -132,7 +132,7 @@ class Results:
             if isinstance(value, float) and not np.isfinite(value):
                 raise InputError(f"The value {name} is {value}, which the paper cannot quote.")
             self._values[name] = float(f"{value:.7g}") if isinstance(value, float) else value
-        files.write_json(self._folder / "values.json", self._values)
+        files.write_json(self._folder / VALUES, self._values)
 
     def _describe(
         self, item: str, kind: str, corpus: str | Sequence[str], n: int | str, caption: str

@@ -86,7 +86,7 @@ def _execute(run: Run, notebook: Path, parameters: dict[str, Any]) -> None:
     from nbclient.exceptions import DeadKernelError
 
     run.notebooks.mkdir(parents=True, exist_ok=True)
-    unfinished = run.notebooks / f"{notebook.stem}.unfinished.ipynb"
+    unfinished = run.unfinished(notebook.stem)
     variables = {
         RUN_VARIABLE: str(run.folder),
         FOLDER_VARIABLE: str(raw_folder()),

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable
 
+from vtlib.compendium.dependencies import PACKAGE
 from vtlib.compendium.index import finished_notebooks
 from vtlib.compendium.layout import Compendium
 from vtlib.compendium.publishing import PROFILES, published_folder
@@ -18,6 +19,10 @@ def verify(compendium: Compendium, profile: str | None, *, say: Callable[[str], 
     stems = finished_notebooks(compendium.generated)
     if not stems:
         raise InputError(f"There is nothing to verify: {compendium.generated} holds no results.")
+    if (code := compendium.source / "vtlib").is_dir() and not code.samefile(PACKAGE):
+        raise InputError(
+            f"This vtlib runs from {PACKAGE}, and so cannot vouch for {code}. Run: make verify"
+        )
     published = [name for name in PROFILES if published_folder(compendium, name).is_dir()]
     if profile is not None and profile not in published:
         raise InputError(
@@ -31,9 +36,9 @@ def verify(compendium: Compendium, profile: str | None, *, say: Callable[[str], 
             f"The published results of {', '.join(stems)} are unaltered, and were made by this "
             f"code with these parameters. {checked:,} fetched files have their checksums."
         )
-    runs = [name for name in published if finished_notebooks(compendium.run(name).generated)]
+    runs = [name for name in published if any(compendium.run(name).notebooks.glob("*.ipynb"))]
     for name in [profile] if profile else runs:
-        problems += _compare(compendium, name, say)
+        problems += _compare(compendium, name, say, whole=profile is not None)
     if problems:
         raise InputError("\n  ".join(["The results are not verified:", *problems]))
     if not runs:
@@ -43,8 +48,10 @@ def verify(compendium: Compendium, profile: str | None, *, say: Callable[[str], 
         )
 
 
-def _compare(compendium: Compendium, profile: str, say: Callable[[str], None]) -> list[str]:
-    found = compare_run(compendium, profile)
+def _compare(
+    compendium: Compendium, profile: str, say: Callable[[str], None], *, whole: bool
+) -> list[str]:
+    found = compare_run(compendium, profile, whole=whole)
     judged = [result for result in found.results if result.verdict != Verdict.SHOWN]
     if not any(result.numbers for result in judged):
         return [

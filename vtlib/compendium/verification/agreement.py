@@ -10,6 +10,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from vtlib.schema import InputError
+
 
 class Verdict(enum.StrEnum):
     IDENTICAL = "identical"
@@ -30,12 +32,16 @@ class Tolerance(NamedTuple):
 
     def __str__(self) -> str:
         parts = [f"{self.absolute:g}"] + [f"{self.relative:.0%}"] * bool(self.relative)
-        share = f", for {1 - self.outliers:.0%} of the cells" * bool(self.outliers)
+        share = f", for {1 - self.outliers:.0%} of the numbers" * bool(self.outliers)
         return f"± {' + '.join(parts)}{share}" if self.judged else "none"
 
 
 def read_tolerances(path: Path) -> list[Tolerance]:
-    return [Tolerance(**rule) for rule in tomllib.loads(path.read_text(encoding="utf-8"))["rule"]]
+    try:
+        rules = tomllib.loads(path.read_text(encoding="utf-8"))["rule"]
+        return [Tolerance(**rule | {"names": rule["names"].split()}) for rule in rules]
+    except (ValueError, TypeError, KeyError, AttributeError) as error:
+        raise InputError(f"{path} has a rule that is not as its header says: {error}") from error
 
 
 def tolerance_for(name: str, rules: Sequence[Tolerance]) -> Tolerance:
@@ -50,6 +56,8 @@ def agreement(
 
     Columns are matched by name and rows by place. A cell that only one has is a difference.
     """
+    if published.empty != own.empty:
+        return Verdict.DIFFERENT, 0, "your run lacks it" if own.empty else "it is not published"
     published, own = (table.astype(object).fillna("") for table in published.align(own))
     theirs, mine = (
         pd.to_numeric(table.to_numpy().ravel(), errors="coerce") for table in (published, own)
@@ -67,7 +75,7 @@ def agreement(
         detail += f" in line {row + 2}, column '{published.columns[column]}'"
     if not tolerance.judged:
         return Verdict.SHOWN, count, detail
-    if (excess > 1).mean() <= tolerance.outliers:
+    if (beyond := int((excess > 1).sum())) <= tolerance.outliers * count:
         return Verdict.CLOSE, count, detail
-    others = f", and {beyond - 1} more" if (beyond := int((excess > 1).sum())) > 1 else ""
+    others = f", and {beyond - 1} more" * (beyond > 1)
     return Verdict.DIFFERENT, count, f"{detail}{others}; the tolerance is {tolerance}"

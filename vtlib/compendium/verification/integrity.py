@@ -4,9 +4,9 @@ from pathlib import Path
 
 from vtlib.compendium import files, provenance
 from vtlib.compendium.index import INDEX, finished_notebooks, index_text
-from vtlib.compendium.layout import PROVENANCE, Compendium
+from vtlib.compendium.layout import PROVENANCE, VALUES, Compendium
 from vtlib.compendium.profiles import read_profile
-from vtlib.compendium.publishing import FULL, VALUES, published_folder, published_notebook
+from vtlib.compendium.publishing import FULL, published_folder, published_notebook
 from vtlib.corpora.registry import CORPORA
 from vtlib.corpora.store import checked_file, raw_folder
 from vtlib.schema import InputError
@@ -37,9 +37,10 @@ def changed_publication(compendium: Compendium, profile: str) -> list[str]:
         changed = provenance.changes(folder, shown, inputs)
         if changed is None:
             problems.append(f"{notebook.stem}: not published")
-        # A reviewer need not hold the corpora to check this.
-        elif changed := [name for name in changed if name != provenance.CORPORA_INPUT]:
-            problems.append(f"{notebook.stem}: {', '.join(changed)} changed")
+        elif changed := provenance.apart_from_corpora(changed):
+            advice = f". If you only ran and saved it: git restore notebooks/{notebook.name}"
+            advice *= provenance.SHOWN_OUTPUT in changed
+            problems.append(f"{notebook.stem}: {', '.join(changed)} changed{advice}")
             problems += _changed_values(folder) if VALUES in changed else []
     index = published / INDEX
     if profile == FULL and not problems and not _holds(index, index_text(published)):

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from vtlib.compendium import files, provenance
-from vtlib.compendium.layout import MANIFEST, Compendium
+from vtlib.compendium.layout import MANIFEST, VALUES, Compendium
 from vtlib.compendium.profiles import read_profile
-from vtlib.compendium.publishing import VALUES, corpora_of, published_folder
+from vtlib.compendium.publishing import corpora_of, published_folder
 from vtlib.compendium.runner import run_changes
 from vtlib.compendium.verification.agreement import (
     Tolerance,
@@ -18,6 +18,7 @@ from vtlib.compendium.verification.agreement import (
     read_tolerances,
     tolerance_for,
 )
+from vtlib.corpora.registry import CORPORA
 
 
 class Result(NamedTuple):
@@ -40,7 +41,8 @@ class Findings(NamedTuple):
     """What was not compared, and why."""
 
 
-def compare_run(compendium: Compendium, profile: str) -> Findings:
+def compare_run(compendium: Compendium, profile: str, *, whole: bool) -> Findings:
+    """A `whole` run must have every notebook."""
     parameters, run = read_profile(compendium, profile), compendium.run(profile)
     rules, found = read_tolerances(compendium.paper / "tolerances.toml"), Findings([], [], [])
     not_run, not_fetched = [], set()
@@ -49,9 +51,16 @@ def compare_run(compendium: Compendium, profile: str) -> Findings:
         published, own = published_folder(compendium, profile) / stem, run.generated / stem
         changed = run_changes(run, notebook, parameters[stem])
         if changed is None:
-            not_run.append(stem)
+            if run.unfinished(stem).exists():
+                found.problems.append(
+                    f"{profile}, {stem}: did not finish. See {run.unfinished(stem)}"
+                )
+            elif whole:
+                found.problems.append(f"{profile}, {stem}: not run")
+            else:
+                not_run.append(stem)
             continue
-        if changed := [name for name in changed if name != provenance.CORPORA_INPUT]:
+        if changed := provenance.apart_from_corpora(changed):
             found.problems.append(
                 f"{profile}, {stem}: {provenance.summary(changed)} since your run. "
                 f"Run: vtlib reproduce --profile {profile}"
@@ -62,7 +71,7 @@ def compare_run(compendium: Compendium, profile: str) -> Findings:
         lacking = corpora_of(published) - corpora_of(own)
         not_fetched |= lacking
         try:
-            found.results.extend(_results(published, own, rules, whole=not lacking))
+            found.results.extend(_results(published, own, rules, all_corpora=not lacking))
         except (OSError, ValueError) as error:
             found.problems.append(f"{profile}, {stem}: a result cannot be read: {error}")
     for reason, names in (("run", not_run), ("fetched", sorted(not_fetched))):
@@ -72,14 +81,18 @@ def compare_run(compendium: Compendium, profile: str) -> Findings:
 
 
 def _results(
-    published: Path, own: Path, rules: Sequence[Tolerance], *, whole: bool
+    published: Path, own: Path, rules: Sequence[Tolerance], *, all_corpora: bool
 ) -> Iterator[Result]:
-    """Unless the run is `whole`, it lacks some corpora, and so may lack their results."""
     theirs, mine = _tables(published), _tables(own)
-    for key in theirs | mine if whole else [key for key in theirs if key in mine]:
+    owed = [key for key, (row, _) in theirs.items() if key in mine or _needs_no_corpus(key, row)]
+    for key in theirs | mine if all_corpora else owed:
         (row, expected), (_, got) = (t.get(key, (None, pd.DataFrame())) for t in (theirs, mine))
         tolerance = tolerance_for(name := f"{own.name}/{key}", rules)
         yield Result(name, *agreement(expected, got, tolerance), tolerance, row, expected, got)
+
+
+def _needs_no_corpus(key: str, row: dict[str, Any] | None) -> bool:
+    return CORPORA.keys().isdisjoint(row["corpus"].split("+")) if row else "phantom" in key
 
 
 def _tables(folder: Path) -> dict[str, tuple[dict[str, Any] | None, pd.DataFrame]]:
