@@ -28,14 +28,6 @@ that protocol on phantom speakers, and put numbers on the two claims that rest o
     holds: accuracy.test > calc.max(accuracy.logistic, accuracy.chance),
   ),
   claim(
-    [It does so across real people.],
-    reported: [the same],
-    measured: if real [Within one speaker's running speech, #value("rainbow_top1_thesis")%. Logistic
-      regression has #value("rainbow_top1_logistic")%.] else [nothing],
-    data: if real { data("methods", "rainbow") } else [none],
-    rule: [We have no labelled images of several people.],
-  ),
-  claim(
     [Most errors confuse a voiced sound with its voiceless partner.],
     reported: [a confusion matrix],
     measured: [#value("voicing_share_all", decimals: 0)% of the errors among all sounds, and
@@ -63,6 +55,10 @@ that protocol on phantom speakers, and put numbers on the two claims that rest o
     holds: saliency("trained network").at("95% from") > saliency("untrained networks").to,
   ),
 )
+
+We could not test the network across real people.
+#if real [Within one real speaker's running speech it names #value("rainbow_top1_thesis")% of the phones,
+  and logistic regression #value("rainbow_top1_logistic")%.]
 
 #addition[
   == Phones

@@ -8,6 +8,7 @@
 #let ours(metric, column) = line("thesis-table-3.4.1", corpus, metric, "total").at(column)
 #let theirs(metric, start, ..field) = reported("thesis-table-3.4.1", metric, "total", start, ..field)
 #let dice(start) = ours("DSC", "level set " + start)
+#let region(name) = line("thesis-table-3.4.1", corpus, "DSC", name).at("level set 2")
 #let spread = theirs("DSC", "2", field: "sd")
 #let tuned-on = data("thesis-table-3.4.1", corpus)
 
@@ -41,12 +42,29 @@ the true and the found walls of the airway.
     holds: dice("1") - dice("2") < spread,
   ),
   claim(
+    [The mean of several tracings adds nothing to one.],
+    reported: [Dice #fixed(theirs("DSC", "3"), 1)%],
+    measured: [#fixed(dice("3"), 1)%, against #fixed(dice("2"), 1)% from one.],
+    data: tuned-on,
+    rule: [Holds if it gains under that SD.],
+    holds: dice("3") - dice("2") < spread,
+  ),
+  claim(
     [One start for all speakers is the worst of four.],
     reported: [Dice #fixed(theirs("DSC", "4"), 1)%],
     measured: [#fixed(dice("4"), 1)%.],
     data: tuned-on,
     rule: [Holds if it is the lowest.],
     holds: ("1", "2", "3").all(start => dice("4") < dice(start)),
+  ),
+  claim(
+    [The superior region is the hardest.],
+    reported: [Dice #fixed(reported("thesis-table-3.4.1", "DSC", "superior", "2"), 1)%, the lowest],
+    measured: [#fixed(region("superior"), 1)%. The inferior has #fixed(region("inferior"), 1)%, and the
+      posterior #fixed(region("posterior"), 1)%.],
+    data: tuned-on,
+    rule: [Holds if it is the lowest.],
+    holds: region("superior") < calc.min(region("inferior"), region("posterior")),
   ),
   claim(
     [Starting from the previous frame diverges.],
@@ -59,8 +77,8 @@ the true and the found walls of the airway.
   ),
   claim(
     [A tracing with a neutral velum is better.],
-    reported: [no figure],
-    measured: [It gains #value(key("neutral_gain"), decimals: 2) points of Dice on a random frame (95%
+    reported: [a choice, made with no test],
+    measured: [The superior region gains #value(key("neutral_gain"), decimals: 2) points of Dice on a random frame (95%
       interval #value(key("neutral_low"), decimals: 2) to #value(key("neutral_high"), decimals: 2)).],
     data: data("velum-position", corpus),
     rule: [Holds if the interval is above zero.],

@@ -35,6 +35,18 @@ route on reference regions. Its pictures of speech we make with our own chain, w
     rule: [Holds if by more than one station.],
     holds: number("lip_shift_thesis") > 1,
   ),
+  if has("coarticulation") {
+    let apart(against) = line("coarticulation", "vcv", against).mean
+    claim(
+      [The profiles show coarticulation.],
+      reported: [heatmaps],
+      measured: [At its closure, a stop is #fixed(apart("other vowels"), 1) mm RMS from itself between other
+        vowels, and #fixed(apart("its partner"), 1) mm from its voicing partner between the same ones.],
+      data: data("coarticulation", "vcv"),
+      rule: [Holds if the first is the larger.],
+      holds: apart("other vowels") > apart("its partner"),
+    )
+  },
   claim(
     [Mean profiles show where a consonant is made.],
     reported: [a plot],

@@ -15,14 +15,14 @@
 // An ablation of the memory says nothing if the memory does nothing.
 #let context-helps = ablation.ConvLSTM < 0.99 * ablation.at("no context")
 #let ablated(rule, holds) = (
-  data: data("hebbar-table-4", "phantom"),
+  data: data("windows", "phantom"),  // the one fold of all ablations
   ..if context-helps { (rule: rule, holds: holds) } else { (rule: [Our model gained nothing from context.]) },
 )
 
 = Contours from neighbouring frames
 
 Hebbar et al. (2020) label the pixels of each articulator's contour with a per-frame network, and add a
-convolutional LSTM. We train both on as many frames, with fewer speakers than they had and a small
+convolutional LSTM. We give the two equal training, with fewer speakers than they had and a small
 recurrent layer. Their two models also differ in their loss, so we add a control: the ConvLSTM model with
 _no context_, which forgets after each frame. Errors are mean city-block distances.
 

@@ -10,7 +10,10 @@
   let (_, auc) = line("detectors", "phantom", detector).pairs().at(-2)
   auc
 }
-#let reaches(name) = if number(name) == none [never reaches that] else [reaches that at #value(name) mm]
+#let needs(detector) = {
+  let (_, mm) = line("detectors", "phantom", detector).pairs().last()
+  if mm == none [more than we tried] else [#fixed(mm, 1) mm]
+}
 
 = Anomalies in tongue motion
 
@@ -33,29 +36,11 @@ correlation of the true and the predicted spectrogram.
     rule: [Holds if the interval is above zero.],
     holds: gain.at("95% from") > 0,
   ),
-  if has("flow-to-sound") {
-    claim(
-      [So does a real speaker's, here as optical flow in 2D.],
-      reported: [the same],
-      measured: [#corr("rainbow_corr2d_transformer"). The mean spectrum has #corr("rainbow_corr2d_mean"), and
-        ridge regression #corr("rainbow_corr2d_ridge").],
-      data: data("flow-to-sound", "rainbow"),
-      rule: [Holds if it beats the mean spectrum.],
-      holds: number("rainbow_corr2d_transformer") > number("rainbow_corr2d_mean"),
-    )
-  },
-  claim(
-    [A transformer translates better than a CNN.],
-    reported: [#theirs("transformer", "healthy") against #theirs("CNN", "healthy")],
-    measured: [#corr("corr2d_transformer") against #corr("corr2d_cnn").],
-    data: data("gain", "phantom"),
-    rule: [Holds if it is the higher.],
-    holds: number("corr2d_transformer") > number("corr2d_cnn"),
-  ),
   claim(
     [Patients are translated worse.],
     reported: [#theirs("transformer", "patients") against #theirs("transformer", "healthy")],
-    measured: [#fixed(ours("patients"), 3) against #fixed(ours("healthy"), 3).],
+    measured: [#fixed(ours("patients"), 3) against #fixed(ours("healthy"), 3). But the phrase's mean
+      falls alike, to #fixed(line("liu-table-1", "phantom", "patients", "phrase's mean").Corr2D, 3).],
     data: data("liu-table-1", "phantom"),
     rule: [Holds if it is the lower.],
     holds: ours("patients") < ours("healthy"),
@@ -64,28 +49,43 @@ correlation of the true and the predicted spectrogram.
     [A one-class SVM on those errors detects them.],
     reported: [an AUC above chance],
     measured: [AUC #fixed(strongest("paper, transformer"), 2) at #value("largest_severity") mm of lost
-      movement. A plain threshold has #fixed(strongest("plain threshold"), 2), and the sound alone
-      #fixed(strongest("sound only"), 2).],
+      movement. But the sound alone has #fixed(strongest("sound only"), 2).],
     data: data("detectors", "phantom"),
     rule: [Holds if it is above the interval for no impairment.],
     holds: strongest("paper, transformer") > line("detectors", "phantom", "paper, transformer").to,
   ),
   claim(
+    [A plain threshold on the error may not do as well.],
+    reported: [their reason for the SVM, with no test],
+    measured: [AUC #fixed(strongest("plain threshold"), 2) from the same transformer's Corr2D.],
+    data: data("detectors", "phantom"),
+    rule: [Holds if it is the lower.],
+    holds: strongest("plain threshold") < strongest("paper, transformer"),
+  ),
+  claim(
     [It detects people with tongue cancer.],
-    reported: [the same],
+    reported: [three patients],
     measured: [Nothing.],
     data: [none],
     rule: [We have no patients.],
   ),
 )
 
+The table is of the transformer. The CNN has a Corr2D of #corr("corr2d_cnn"), and theirs #theirs("CNN", "healthy").
+#if has("flow-to-sound") [
+  On `rainbow`, optical flow can stand in for tags. There the transformer has
+  #corr("rainbow_corr2d_transformer"), the mean spectrum #corr("rainbow_corr2d_mean"), and
+  ridge regression on the same flow #corr("rainbow_corr2d_ridge").
+]
+
 #addition[
   == Milder impairments, and where they are
 
   Our detector trains no network. It looks for a patch that moves less than the rest of the tongue
-  implies, and for a sound that is unusual at any tempo. We ask how mild an impairment each detects with
-  an AUC of 0.9. Ours #reaches("severity_at_auc90_ours") of lost movement, and the better of the paper's
-  two #reaches("severity_at_auc90_paper"). At #value("in_place_severity") mm, our map peaks in the right
+  implies, and for a sound that is unusual at any tempo. To reach an AUC of 0.9, it needs #needs("ours") of
+  lost movement. The paper's detector needs #needs("paper, CNN") with the CNN and
+  #needs("paper, transformer") with the transformer, and a plain threshold #needs("plain threshold").
+  At #value("in_place_severity") mm, our map peaks in the right
   place for #value("in_place_at_auc90", decimals: 0)% of patients. This is simulated, and we designed it
   for the kind of impairment that we simulate.
 
