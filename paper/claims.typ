@@ -26,6 +26,7 @@
   let body = {
     set text(size: 8.5pt)
     set par(justify: false, leading: 0.5em)
+    set table.cell(breakable: false)
     table(
       columns: (2.1fr, 1.6fr, 2.7fr, 1.6fr, 2fr),
       align: left,
@@ -35,6 +36,8 @@
       ..rows.map(cells).flatten(),
     )
   }
+  show figure: set block(breakable: true)
+  show figure.caption: block.with(sticky: true)
   figure(body, kind: table, caption: [The claims of #source, beside our results. _From #raw(notebook)._])
 }
 

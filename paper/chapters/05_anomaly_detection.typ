@@ -59,7 +59,7 @@ correlation of the true and the predicted spectrogram.
     reported: [their reason for the SVM, with no test],
     measured: [AUC #fixed(strongest("plain threshold"), 2) from the same transformer's Corr2D.],
     data: data("detectors", "phantom"),
-    rule: [Holds if it is the lower.],
+    rule: [Holds if it is below the SVM's.],
     holds: strongest("plain threshold") < strongest("paper, transformer"),
   ),
   claim(

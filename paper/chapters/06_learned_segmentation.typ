@@ -13,7 +13,7 @@
     design.] else [These scores are on unseen phantoms, and so are simulated.]
   The wall error is #found("untraced_wall_error") mm with no tracing, and #found("traced_wall_error") mm
   with one. Copying that tracing has #found("copy_wall_error") mm. Our own level set, which follows optical
-  flow over the whole frame, has #found("levelset_wall_error") mm.
+  flow over the whole frame, has #found("levelset_wall_error") mm#if real [, though it was tuned on most of these speakers].
 
   #result("unseen-speakers", corpus: corpus)
 
