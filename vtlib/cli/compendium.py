@@ -55,6 +55,8 @@ def reproduce(
         typer.echo("Nothing to do: no code, parameter or input has changed.")
     if missing := [name for name in corpora.CORPORA if not corpora.present(name)]:
         typer.echo(f"Left out, since not fetched: {', '.join(missing)}. Run: vtlib data")
+    if ran and profile != "full":
+        typer.echo("The notebooks' closing remarks describe the longer, published run of full.")
     typer.echo(f"Paper: {pdf}\nExecuted notebooks: {compendium.run(profile).notebooks}")
 
 
