@@ -70,7 +70,8 @@ def analyse(
         bool, Option("--profiles", help="Also write every width to profiles.csv.")
     ] = False,
     workers: Annotated[
-        int | None, Option(min=1, metavar="N", help="Processes. Default: one for each core.")
+        int | None,
+        Option(min=1, metavar="N", help="Processes of one core each. Default: all cores."),
     ] = None,
     scheduler: Annotated[
         str | None, Option(metavar="ADDRESS", help="A Dask scheduler to use instead.")
@@ -82,6 +83,8 @@ def analyse(
     """Segment recordings and measure the airway in millimetres."""
     # Each copy of OpenBLAS would start threads that spin, and nothing here has work for them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if workers == 1:  # or that one process would segment on several cores
+        os.environ.setdefault("OMP_NUM_THREADS", "1")
     from vtlib.analysis import batch
     from vtlib.analysis.report import REPORT
 
