@@ -1,9 +1,11 @@
+import json
 import re
 import shutil
 import subprocess
 from pathlib import Path
 
 import nbformat
+import numpy as np
 import pytest
 import typer
 from distributed import LocalCluster
@@ -79,3 +81,17 @@ def test_commands_and_links_in_the_prose_exist(page):
             assert set(re.findall(r"--[\w-]+", code)) <= options | {"--help"}, code
     for target in re.findall(r"\]\(([^)#:]+)(?:#[^)]*)?\)", text_of(page)):
         assert ((CHECKOUT / page).parent / target).exists(), target
+
+
+def test_the_page_of_results_quotes_the_published_numbers():
+    accuracy = text_of("docs/results.md").split("## Speed")[0]
+    sections = re.findall(r"`NOTEBOOKS=(\d\d)`\n(.*?)(?=^###|\Z)", accuracy, re.S | re.M)
+    assert len(sections) == 7
+    for number, section in sections:
+        (folder,) = CHECKOUT.glob(f"paper/generated/{number}_*")
+        rows = json.loads((folder / "manifest.json").read_bytes())["rows"]
+        tables = [folder.parent / row["file"] for row in rows if row["kind"] == "table"]
+        text = " ".join(file.read_text(encoding="utf-8") for file in tables)
+        known = np.array(re.findall(r"\d+\.\d+", text), float)
+        for quoted, decimals in re.findall(r"(\d+\.(\d+))", section):
+            assert abs(known - float(quoted)).min() <= 0.5 / 10 ** len(decimals), (number, quoted)
