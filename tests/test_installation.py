@@ -48,6 +48,8 @@ def test_an_installed_package_analyses_and_reproduces(route, tmp_path, said):
     with xr.open_dataset(work / "results/talk.nc") as result:
         assert result.length.notnull().sum() == said.sizes["time"]
     assert (work / "results/report.html").exists()
-    told = run(vtlib, "reproduce", "--profile", "smoke", "07", cwd=work)
+    (own / "no_extras.pth").write_text("import sys; sys.modules['pesq'] = None")
+    notebook = {"wheel": "05", "git": "07"}[route]  # the first would use that extra
+    told = run(vtlib, "reproduce", "--profile", "smoke", notebook, cwd=work)
     assert f"Paper: {work}/data/derived/smoke/paper.pdf" in told
     assert f"Paper: {work}/data/derived/paper.pdf" in run(vtlib, "paper", cwd=work)
