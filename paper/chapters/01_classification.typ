@@ -5,7 +5,9 @@
 #let real = has("rainbow_top1_ours")
 #let corpus = if real { "rainbow" } else { "phantom" }
 #let accuracy = line("thesis-table-2.4.1", "phantom", "all", "top-1")
-#let diagram(of) = line("vowel-diagram", corpus, of)
+// A short part of the passage has too few vowels.
+#let vowels = if has("rainbow_procrustes_trained") { "rainbow" } else { "phantom" }
+#let diagram(of) = line("vowel-diagram", vowels, of)
 #let fit(of) = fixed(diagram(of).at("Procrustes correlation"), 2)
 #let saliency(of) = line("saliency", corpus, of)
 
@@ -41,7 +43,7 @@ that protocol on phantom speakers, and put numbers on the two claims that rest o
     reported: [a plot],
     measured: [A Procrustes correlation of #fit("trained network"). But an untrained network has
       #fit("untrained network"), and the pixels #fit("pixels").],
-    data: data("vowel-diagram", corpus),
+    data: data("vowel-diagram", vowels),
     rule: [Holds if few random relabellings fit as well: p = #fixed(diagram("trained network").p, 3).],
     holds: diagram("trained network").p < 0.05,
   ),
