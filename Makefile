@@ -48,7 +48,7 @@ lab: setup ## open the notebooks in JupyterLab
 	"$(BIN)/jupyter-lab" notebooks
 
 test: setup ## run the tests
-	"$(BIN)/pytest"
+	"$(BIN)/pytest" --numprocesses 2 --dist loadfile
 
 lint: setup ## check style, types and the layers of imports
 	"$(BIN)/ruff" check .
