@@ -42,7 +42,7 @@ that protocol on phantom speakers, and put numbers on the two claims that rest o
     [The embedding resembles the vowel diagram.],
     reported: [a plot],
     measured: [A Procrustes correlation of #fit("trained network"). But an untrained network has
-      #fit("untrained network"), and the pixels #fit("pixels").],
+      #fit("untrained network"), and the pixels #fit("pixels"). Most of these tokens trained it.],
     data: data("vowel-diagram", vowels),
     rule: [Holds if few random relabellings fit as well: p = #fixed(diagram("trained network").p, 3).],
     holds: diagram("trained network").p < 0.05,

@@ -17,7 +17,8 @@
 Chapter 3 of the thesis outlines three regions with a Chan-Vese level set, which starts from a tracing
 and is tuned by SMAC. It has no baseline, so we add the simplest: copy the tracing to every frame. Dice
 mostly counts pixels far from the airway, so we also give the _wall error_, the mean distance between
-the true and the found walls of the airway.
+the true and the found walls of the airway. As in the thesis, its four ways to start are scored on other
+videos of the speakers that it was tuned on.
 
 #claims(
   notebook,
