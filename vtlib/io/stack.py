@@ -27,6 +27,8 @@ class Stack(NamedTuple):
     fps: float | None = None
     is_square: bool = True
     """Whether its pixels are, as far as it says."""
+    why_no_fps: str = ""
+    """A sentence on why the rate that the file states cannot be trusted."""
 
 
 def check_size(path: Path, count: int, shape: Sequence[int]) -> None:
