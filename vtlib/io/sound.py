@@ -38,3 +38,21 @@ def sound_in(path: Path) -> xr.DataArray | None:
     except av.FFmpegError as error:
         raise InputError(f"The sound of {path} cannot be read ({error.strerror}).") from error
     return make_sound(np.concatenate(parts), rate_hz=RATE_HZ, start=start)
+
+
+def sound_seconds(path: Path) -> float | None:
+    """When a file's sound ends, on the clock of `read_sound`. Nothing is decoded."""
+    try:
+        with av.open(f"file:{path}", metadata_errors="ignore") as container:
+            if not container.streams.audio:
+                return None
+            ends = [
+                (packet.pts + (packet.duration or 0)) * packet.time_base
+                for packet in container.demux(container.streams.audio)
+                if packet.pts is not None and packet.time_base
+            ]
+            clock = (*container.streams.video, *container.streams.audio)[0]
+            origin = (clock.start_time or 0) * (clock.time_base or 0)
+            return float(max(ends) - origin) if ends else None
+    except av.FFmpegError as error:
+        raise InputError(f"The sound of {path} cannot be read ({error.strerror}).") from error

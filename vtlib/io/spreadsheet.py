@@ -10,9 +10,15 @@ import pandas as pd
 
 from vtlib.schema import InputError
 
+WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+SUFFIXES = (".csv", ".tsv", *WORKBOOKS)
 DELIMITERS = ",;\t|"
 MAX_TITLE_ROWS = 20
 _SECONDS = re.compile(r"(?:(?:(\d+):)?(\d+):|([-+]))?((?:\d+[.,]?\d*|[.,]\d+)(?:e[-+]?\d+)?) ?s?")
+
+
+class NoHeaderError(InputError):
+    """No row names the required columns, so the file may be a table of something else."""
 
 
 def read_text(path: Path) -> str:
@@ -51,7 +57,7 @@ def read_table(
                     )
                 return cells_of(path, lines[number + 1 :], names, delimiter, first_line=number + 2)
     wanted = " and ".join(required)
-    raise InputError(f"{path} has no header row with the columns {wanted}. Add or rename them.")
+    raise NoHeaderError(f"{path} has no header row with the columns {wanted}. Add or rename them.")
 
 
 def cells_of(
