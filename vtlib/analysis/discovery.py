@@ -161,9 +161,8 @@ def _is_array(file: Path) -> bool:
 def _series_in(folder: Path, files: list[Path], *, alone: bool) -> list[Path]:
     """The folder, if its files are the frames of one recording; or its multi-frame DICOM files."""
     if dicoms := list(filter(dicom.is_dicom, files)):
-        counts = map(dicom.frame_count, dicoms)
-        if next(filter(None, counts), 1) > 1:
-            return [file for file in dicoms if dicom.frame_count(file) > 1]
+        if recordings := dicom.multiframe_recordings(folder, dicoms):
+            return recordings
         return [folder] if alone or len(dicoms) >= LEAST_SERIES else []
     pictures = images.images_in(folder)
     numbered = len(images.series_names(pictures)) < len(pictures)

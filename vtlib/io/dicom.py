@@ -1,35 +1,20 @@
-"""DICOM: a folder with a file for each frame, or one file of many. No patient field is read."""
+"""DICOM: a series of one slice over time, in one file or many. No patient field is read."""
 
-import gzip
-import struct
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from itertools import groupby
 from pathlib import Path
-from typing import Any, NamedTuple
 
 import numpy as np
 
-from vtlib.io.stack import Stack, check_size, rows_of, visible_files, with_gaps
+from vtlib.io.dicom_headers import Frame, anatomical_images, frames_of, is_mosaic, opened
+from vtlib.io.dicom_time import in_time
+from vtlib.io.stack import Stack, visible_files, with_gaps
 from vtlib.schema import InputError
 
 SAME_PLACE_MM = 0.5
-DAY_SECONDS = 86_400
-_GROUPS = (
-    *("PixelMeasuresSequence", "PlanePositionSequence", "FrameContentSequence"),
-    *("PixelValueTransformationSequence", "PlaneOrientationSequence"),
-)
-
-
-class _Frame(NamedTuple):
-    file: Path
-    number: int
-    tags: list[Any]
-    """Where its values may be, the most particular first."""
-
-    def get(self, name: str) -> Any:
-        return next((v for each in self.tags if (v := each.get(name)) not in (None, "")), None)
+_LAST_SERIES_TAG = 0x00280008  # NumberOfFrames; the long per-frame groups come after it
 
 
 def is_dicom(file: Path) -> bool:
@@ -40,118 +25,141 @@ def is_dicom(file: Path) -> bool:
         return content.read(132)[128:] == b"DICM" and file.name.upper() != "DICOMDIR"
 
 
-def frame_count(file: Path) -> int:
-    with suppress(InputError):
-        return len(_frames_of(file))
-    return 1  # so that it is tried, and its fault is told
+def multiframe_recordings(folder: Path, files: list[Path]) -> list[Path]:
+    """A path for each recording in a folder's DICOM files, if those hold many frames each.
+
+    A series that is split over files is named by the folder, or by its first file if the folder
+    holds other series too.
+    """
+    counts = (_series_of(file)[1] for file in files)
+    if next(filter(None, counts), 1) == 1:
+        return []
+    series = _by_series(files)
+    found = []
+    for own in series:
+        if len(own) > 1 and _is_one_recording(own):
+            found.append(folder if len(series) == 1 else own[0])
+        else:
+            found += [file for file in own if _series_of(file)[1] > 1]
+    return found
 
 
 def open_dicom(path: Path) -> Stack:
-    files = [f for f in visible_files(path) if is_dicom(f)] if path.is_dir() else [path]
-    frames = [frame for file in files for frame in _frames_of(file)]
+    if path.is_dir():
+        files = list(filter(is_dicom, visible_files(path)))
+        return _stack_of(path, files, [frame for file in files for frame in frames_of(file)])
+    frames, files = frames_of(path), [path]
+    concatenated = bool(frames) and frames[0].get("ConcatenationUID") is not None
+    if len(frames) > 1 or concatenated:
+        series = _by_series(list(filter(is_dicom, visible_files(path.parent))))
+        own = next((own for own in series if path in own), files)
+        stands_for_all = concatenated or (len(series) > 1 and path == own[0])
+        if len(own) > 1 and stands_for_all and _is_one_recording(own):
+            files, frames = own, [frame for file in own for frame in frames_of(file)]
+    return _stack_of(path, files, frames)
+
+
+def _series_of(file: Path) -> tuple[tuple[str, str], int]:
+    """What the files of one recording share, and this one's number of frames. It reads little."""
+    from pydicom.filereader import read_partial
+
+    with suppress(InputError), opened(file) as content:
+        header = read_partial(content, lambda tag, *_: tag > _LAST_SERIES_TAG)
+        series = header.get("SeriesInstanceUID") or str(file), header.get("ConcatenationUID", "")
+        is_image = "SamplesPerPixel" in header or "NumberOfFrames" in header
+        return series, int(header.get("NumberOfFrames") or 1) if is_image else 0
+    return (str(file), ""), 1  # so that it is tried, and its fault is told
+
+
+def _by_series(files: list[Path]) -> list[list[Path]]:
+    found: dict[tuple[str, str], list[Path]] = {}
+    for file in files:
+        series, count = _series_of(file)
+        if count:
+            found.setdefault(series, []).append(file)
+    return list(found.values())
+
+
+def _is_one_recording(files: list[Path]) -> bool:
+    """The files of a series may also be separate slices, or runs with pauses between them."""
+    (_, concatenation), _ = _series_of(files[0])
+    with suppress(InputError):
+        stack = _stack_of(files[0], files, [frame for file in files for frame in frames_of(file)])
+        return stack.count > 1
+    return bool(concatenation)
+
+
+def _stack_of(path: Path, files: list[Path], frames: list[Frame]) -> Stack:
+    # pydicom parses a value when it is first used, and its warnings can quote that value.
+    with warnings.catch_warnings(action="ignore"):
+        _check_series(path, frames)
+        images = anatomical_images(path, frames)
+        _check_one_slice(path, [frame for own in images for frame in own])
+        parts = [in_time(path, own) for own in images]
+    (frames, rows, fps, why_no_fps), first = parts[0], parts[0].frames[0]
+    if not np.array_equal(rows, parts[-1].rows):
+        raise InputError(f"The real and imaginary images of {path} do not pair up. Copy it again.")
+    spacing, shape = first.get("PixelSpacing"), (first.get("Rows"), first.get("Columns"))
+    sides = (float(spacing[1]), float(spacing[0])) if spacing else None  # stored rows first
+    # The steps in the scanner's coordinates from one pixel to the next, of which z is upwards.
+    across, down = np.reshape(first.get("ImageOrientationPatient") or [0.0] * 6, (2, 3))
+    lying = abs(across[2]) > max(abs(down[2]), 0.7)
+    if lying:
+        shape, sides, across, down = shape[::-1], sides and (sides[1], sides[0]), down, across
+    step = -1 if down[2] > 0.7 else 1
+    width, height = sides or (1, 1)
+    corner = np.array(first.get("ImagePositionPatient") or [0, 0, 0], float)
+    corner += down * height * (shape[0] - 1) * (step < 0)
+    placement = np.array([across * width, down * height * step, corner]) if down.any() else None
+
+    def upright() -> Iterator[np.ndarray]:
+        stored = _pixels(frames)
+        if len(parts) == 2:
+            pairs = zip(stored, _pixels(parts[1].frames), strict=True)
+            stored = (np.hypot(real, imaginary, dtype=np.float32) for real, imaginary in pairs)
+        return with_gaps(((p.T if lying else p)[::step] for p in stored), rows)
+
+    count = int(rows[-1]) + 1
+    return Stack(
+        count, shape, upright, files, sides, fps, why_no_fps=why_no_fps, placement=placement
+    )
+
+
+def _check_series(path: Path, frames: list[Frame]) -> None:
     if not frames:
         raise InputError(f"{path} holds no DICOM image.")
     if (series := len({frame.get("SeriesInstanceUID") for frame in frames})) > 1:
         raise InputError(f"{path} holds {series} DICOM series. Give each a folder of its own.")
-    places = np.array([p for frame in frames if (p := frame.get("ImagePositionPatient"))], float)
-    if len(places) and np.ptp(places, axis=0).max() > SAME_PLACE_MM:
-        raise InputError(f"{path} is a stack of slices, and not one slice over time.")
-    if len(shapes := {(frame.get("Rows"), frame.get("Columns")) for frame in frames}) > 1:
-        raise InputError(f"The frames of {path} differ in size.")
-    frames, rows, fps = _in_time(path, frames)
-    spacing, shape = frames[0].get("PixelSpacing"), shapes.pop()  # between rows first
-    sides = (float(spacing[1]), float(spacing[0])) if spacing else None
-    # How far towards the top of the head each of the two axes runs.
-    along_row, along_column = (frames[0].get("ImageOrientationPatient") or [0] * 6)[2::3]
-    lying = abs(along_row) > max(abs(along_column), 0.7)
-    step = -1 if (along_row if lying else along_column) > 0.7 else 1
-    if lying:
-        shape, sides = shape[::-1], sides and (sides[1], sides[0])
-
-    def upright() -> Iterator[np.ndarray]:
-        return with_gaps(((p.T if lying else p)[::step] for p in _pixels(frames)), rows)
-
-    return Stack(int(rows[-1]) + 1, shape, upright, files, sides, fps)
-
-
-def _frames_of(file: Path) -> list[_Frame]:
-    import pydicom
-
-    with _opened(file) as content:
-        header = pydicom.dcmread(content, stop_before_pixels=True)
-        if "Rows" not in header:  # a report, or a scanner's private file
-            return []
-        count = int(header.get("NumberOfFrames") or 1)
-        check_size(file, count, (header.Rows, header.Columns))
-        own = header.get("PerFrameFunctionalGroupsSequence") or [{}] * count
-        shared = header.get("SharedFunctionalGroupsSequence") or []
-        return [
-            _Frame(
-                file,
-                n,
-                [*(g.get(s)[0] for g in (own[n], *shared) for s in _GROUPS if g.get(s)), header],
+    if frames[0].get("ConcatenationUID"):
+        numbers = {frame.get("InConcatenationNumber") for frame in frames} - {None}
+        total = frames[0].get("InConcatenationTotalNumber") or max(numbers, default=0)
+        if 0 < len(numbers) < total:
+            raise InputError(
+                f"{path} has {len(numbers)} of the {total} files that its series is split over. "
+                "Put them all in one folder."
             )
-            for n in range(count)
-        ]
 
 
-def _in_time(path: Path, frames: list[_Frame]) -> tuple[list[_Frame], np.ndarray, float | None]:
-    """The frames in order, their rows, and the rate if the files give it."""
-    from pydicom.valuerep import DT, TM
-
-    def of_day(text: str) -> float:
-        time = TM(text)
-        return 3600 * time.hour + 60 * time.minute + time.second + time.microsecond / 1e6
-
-    def first_of(*names: str) -> np.ndarray | None:
-        """The first of these tags that tells all the frames apart, as numbers."""
-        for name in names if len(frames) > 1 else ():
-            values = [frame.get(name) for frame in frames]
-            if None not in values and len(set(values)) == len(frames):
-                try:
-                    return np.array(list(map(readers.get(name, float), values)))
-                except ValueError as error:
-                    raise InputError(f"{path} has a {name} that is no time.") from error
-        return None
-
-    readers: dict[str, Any] = {
-        "FrameAcquisitionDateTime": lambda text: DT(text).timestamp(),
-        "AcquisitionTime": of_day,
-    }
-    counter = first_of("TemporalPositionIndex", "TemporalPositionIdentifier", "InstanceNumber")
-    if (clock := first_of(*readers)) is not None:
-        clock += DAY_SECONDS * (clock < clock.max() - DAY_SECONDS / 2)  # past midnight
-    elif (trigger := first_of("TriggerTime")) is not None:
-        # It starts again at each heartbeat, if a pulse was logged.
-        steady = counter is None or (trigger.argsort() == counter.argsort()).all()
-        clock = trigger / 1000 if steady else None
-    times = counter if clock is None else clock
-    if times is None and len({frame.file for frame in frames}) > 1:
-        raise InputError(f"The files of {path} have no distinct times. Are some of them copies?")
-    times = np.arange(len(frames)) if times is None else times
-    # Some scanners round their clocks to a large part of a frame, while they count exactly.
-    rounded = (
-        counter is not None and np.ptp(counter) == len(frames) - 1 and _is_even(np.sort(times))
-    )
-    rows = np.arange(len(frames)) if rounded else rows_of(path, np.sort(times))
-    interval = frames[0].get("FrameTime")
-    fps = (
-        1000 / float(interval) if interval else None if clock is None else rows[-1] / np.ptp(clock)
-    )
-    return [frames[i] for i in times.argsort()], rows, fps
+def _check_one_slice(path: Path, frames: list[Frame]) -> None:
+    if is_mosaic(frames[0]):
+        raise InputError(
+            f"{path} is a mosaic: each image holds a stack of slices side by side. "
+            "Export the midsagittal slice as a series of its own."
+        )
+    places = np.array([p for frame in frames if (p := frame.get("ImagePositionPatient"))], float)
+    listed = np.array(frames[0].values("SliceLocationVector"), float)
+    if any(len(mm) and np.ptp(mm, axis=0).max() > SAME_PLACE_MM for mm in (places, listed)):
+        raise InputError(f"{path} is a stack of slices, and not one slice over time.")
+    if len({(frame.get("Rows"), frame.get("Columns")) for frame in frames}) > 1:
+        raise InputError(f"The frames of {path} differ in size.")
 
 
-def _is_even(times: np.ndarray) -> bool:
-    even, step = np.linspace(times[0], times[-1], len(times), retstep=True)
-    return bool(abs(times - even).max() < 0.45 * step)
-
-
-def _pixels(frames: list[_Frame]) -> Iterator[np.ndarray]:
+def _pixels(frames: list[Frame]) -> Iterator[np.ndarray]:
     from pydicom.pixels import iter_pixels
 
     for file, group in groupby(frames, lambda frame: frame.file):
         own = list(group)
-        with _opened(file) as content:
+        with opened(file) as content:
             for frame, pixels in zip(
                 own, iter_pixels(content, indices=[f.number for f in own]), strict=True
             ):
@@ -160,31 +168,3 @@ def _pixels(frames: list[_Frame]) -> Iterator[np.ndarray]:
                     pixels = 2 ** frame.get("BitsStored") - 1 - pixels.astype(np.float32)
                 slope, level = frame.get("RescaleSlope") or 1, frame.get("RescaleIntercept") or 0
                 yield pixels if (slope, level) == (1, 0) else np.float32(pixels * slope + level)  # type: ignore[misc]
-
-
-@contextmanager
-def _opened(file: Path) -> Iterator[Any]:
-    from pydicom.errors import InvalidDicomError
-
-    try:
-        # pydicom's warnings and errors can quote a header's values, so none is passed on.
-        with (
-            (gzip.open if file.suffix == ".gz" else open)(file, "rb") as content,
-            warnings.catch_warnings(action="ignore"),
-        ):
-            yield content
-    except InputError:
-        raise
-    except (
-        InvalidDicomError,
-        AttributeError,
-        EOFError,
-        IndexError,
-        OSError,
-        RuntimeError,
-        ValueError,
-        struct.error,
-    ):
-        raise InputError(
-            f"{file} is cut off, damaged, or in a kind of DICOM that cannot be decoded."
-        ) from None

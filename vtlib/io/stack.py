@@ -29,6 +29,12 @@ class Stack(NamedTuple):
     """Whether its pixels are, as far as it says."""
     why_no_fps: str = ""
     """A sentence on why the rate that the file states cannot be trusted."""
+    is_video: bool = False
+    placement: np.ndarray | None = None
+    """Where the frames lie in the scanner, in mm to the left, back and top of the head (LPS).
+
+    Its rows are the step to the next pixel across, the step down, and the first pixel's centre.
+    """
 
 
 def check_size(path: Path, count: int, shape: Sequence[int]) -> None:
