@@ -74,13 +74,27 @@ def test_a_users_own_table_is_not_replaced(folder):
     assert [path.read_text() for path in (folder / "out").iterdir()] == ["mine"]
 
 
-def test_bad_labels_stop_the_run_only_if_they_were_asked_for(folder):
-    (folder / "talk.csv").write_text("start,end,phone\n100,250,P\n")
-    run = analyse("talk.avi", "--labels", "talk.csv")
-    assert run.exit_code == 1 and "in seconds" in run.output
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("start,end,phone\n100,250,P\n", "in seconds"),
+        ("0.1,0.2,P\n0.2,0.3,AA\n", "no header row"),
+        ("", "no header row"),
+    ],
+)
+def test_unreadable_labels_beside_a_video_fail_it_and_erase_nothing(folder, text, cause):
+    analyse("talk.avi")
+    before = {name: (folder / "out" / name).read_bytes() for name in ("talk.nc", "tokens.csv")}
+    (folder / "talk.csv").write_text(text)
     run = analyse("talk.avi")
-    assert run.exit_code == 0 and "without labels" in run.output
-    assert pd.read_csv("out/tokens.csv").empty
+    assert run.exit_code == 1 and cause in run.output
+    assert before == {name: (folder / "out" / name).read_bytes() for name in before}
+
+
+def test_a_table_of_numbers_beside_a_video_is_not_taken_for_labels(folder):
+    (folder / "talk.csv").write_text("time,F1\n0.01,NaN\n0.02,5.1e2\n")
+    run = analyse("talk.avi")
+    assert run.exit_code == 0 and "holds only numbers" in run.output
 
 
 def test_with_no_labels_tokens_come_from_the_sound(folder):

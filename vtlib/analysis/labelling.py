@@ -1,27 +1,30 @@
 """A recording's tokens: where they come from, and how its result holds them."""
 
 import logging
+import re
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
+from vtlib.io import frame_rate, spreadsheet
 from vtlib.io.names import printable_name, stem_of
-from vtlib.io.sound import read_sound, sound_in
-from vtlib.io.tokens import read_tokens
-from vtlib.io.video import SUFFIXES as VIDEO_SUFFIXES
+from vtlib.io.recording import RecordingFile
+from vtlib.io.sound import read_sound, sound_seconds
+from vtlib.io.spreadsheet import NoHeaderError
+from vtlib.io.tokens import read_tokens, textgrid_rows
 from vtlib.schema import InputError, make_tokens
 
 logger = logging.getLogger(__name__)
 
 TOKEN_VARIABLES = ("token_start", "token_end", "token_phone", "token_word")
-LABEL_SUFFIXES = (".TextGrid", ".textgrid", ".trans", ".csv")
-SOUND_SUFFIXES = (".wav", ".WAV", ".flac")
+LABEL_SUFFIXES = (".TextGrid", ".trans", *spreadsheet.SUFFIXES)
+SOUND_SUFFIXES = (".wav", ".flac")
 
 
 def find_tokens(
-    video: Path | None,
+    file: RecordingFile | None,
     labels: str | Path | None,
     duration: float,
     phone_tier: str | None,
@@ -32,42 +35,68 @@ def find_tokens(
     """The tokens and their source: `labels`, else a label file beside the video, else the sound."""
     if not np.isfinite(audio_offset):
         raise InputError(f"The audio offset must be a number of seconds, not {audio_offset}.")
-    insisted = (labels, phone_tier, word_tier) != (None, None, None)
-    path = Path(labels) if labels is not None else _beside(video, LABEL_SUFFIXES)
-    if path is None and insisted:
-        raise InputError("A tier is named, but there is no label file. Give it with --labels.")
-    if path is not None:
+    video = file.path if file else None
+    sound_file = Path(audio).expanduser() if audio else _beside(video, SOUND_SUFFIXES)
+    if sound_file is not None and file is not None:
+        _check_sound_length(file, sound_file, audio_offset)
+    elif file is not None and file.stack.is_video:
+        sound_file = video
+    tiers = {"phone_tier": phone_tier, "word_tier": word_tier}
+    for path in [Path(labels).expanduser()] if labels else _all_beside(video, LABEL_SUFFIXES):
         try:
-            tokens = read_tokens(path, phone_tier=phone_tier, word_tier=word_tier)
-            if ((tokens["start"] + tokens["end"]) / 2).median() + audio_offset > duration + 1:
-                raise InputError(
-                    f"Most labels of {path} come after the recording's end at {duration:.1f} s. "
-                    "Check that they are its own and in seconds, and check the frame rate."
-                )
-            return _later(tokens, audio_offset), printable_name(path)
-        except InputError as error:
-            # Nobody said that this file holds labels, so it must not stop the measurements.
-            if insisted:
+            tokens = _later(read_tokens(path, **tiers), audio_offset)
+        except NoHeaderError as error:
+            if labels:
                 raise
-            logger.warning("Going on without labels. %s", error)
-    sound: xr.DataArray | None
-    if audio is not None:
-        path = Path(audio).expanduser()
-        sound = read_sound(path)
-    else:
-        embedded = (
-            video if video and video.is_file() and video.suffix.lower() in VIDEO_SUFFIXES else None
-        )
-        path = _beside(video, SOUND_SUFFIXES) or embedded
-        sound = _sound_if_any(path)
-    if path is None or sound is None:
+            if not _holds_only_numbers(path):
+                raise InputError(f"{error} If it holds no labels, rename the file.") from error
+            logger.warning("%s holds only numbers, so it is not taken for a label file.", path)
+            continue
+        if file is not None and file.rate_is_claimed:
+            _check_labels_end(file, path, tokens, sound_file, audio_offset)
+        if ((tokens["start"] + tokens["end"]) / 2).median() > duration + 1:
+            raise InputError(
+                f"Most labels of {path} come after the recording's end at {duration:.1f} s. "
+                "Check that they are its own and in seconds, and check the frame rate."
+            )
+        return tokens, printable_name(path)
+    if phone_tier or word_tier:
+        raise InputError("A tier is named, but there is no label file. Give it with --labels.")
+    if sound_file is None or (sound_file == video and sound_seconds(sound_file) is None):
         return make_tokens(), "none"
     from vtlib.articulation.bursts import tokens_in  # slow to import
 
-    if abs((heard := float(sound["time"][-1]) + audio_offset) - duration) > 1 + 0.02 * duration:
-        message = "The sound of %s lasts %.1f s and the frames %.1f s. Check the frame rate."
-        logger.warning(message, path, heard, duration)
-    return _later(tokens_in(sound), audio_offset), f"the sound of {printable_name(path)}"
+    tokens = _later(tokens_in(read_sound(sound_file)), audio_offset)
+    return tokens, f"the sound of {printable_name(sound_file)}"
+
+
+def _holds_only_numbers(table: Path) -> bool:
+    """Under its header. Such a table is another measurement of the recording, such as formants."""
+    rows = table.read_bytes().partition(b"\n")[2].strip()
+    return bool(rows) and not re.search(rb"[^-+\d\s.,;]", re.sub(rb"(?i)nan?|\de", b"", rows))
+
+
+def _check_sound_length(file: RecordingFile, sound: Path, offset: float) -> None:
+    if (seconds := sound_seconds(sound)) is None:
+        raise InputError(f"{sound} holds no sound.")
+    if abs(seconds + offset - file.duration) > frame_rate.slack(file.duration):
+        if file.rate_is_claimed:
+            raise file.rate_conflict(f"the sound of {sound.name} ends", seconds + offset)
+        message = "The sound of %s ends at %.1f s and the frames at %.1f s. Check the frame rate."
+        logger.warning(message, sound, seconds + offset, file.duration)
+
+
+def _check_labels_end(
+    file: RecordingFile, path: Path, tokens: pd.DataFrame, sound: Path | None, offset: float
+) -> None:
+    if (end := tokens["end"].max()) > file.duration + frame_rate.slack(file.duration):
+        raise file.rate_conflict(f"the labels of {path.name} end", end)
+    # A table may label only a part, but a TextGrid spans the whole sound that it was made for.
+    confirmed = frame_rate.preset_of_size(file.stack.shape) or (sound and sound_seconds(sound))
+    if path.suffix.lower() == ".textgrid" and not confirmed:
+        end = textgrid_rows(path)["end"].max() + offset
+        if end < file.duration - frame_rate.slack(file.duration):
+            raise file.rate_conflict(f"the TextGrid {path.name} ends", end)
 
 
 def token_variables(tokens: pd.DataFrame) -> xr.Dataset:
@@ -92,17 +121,15 @@ def _later(tokens: pd.DataFrame, seconds: float) -> pd.DataFrame:
     return tokens.assign(start=tokens["start"] + seconds, end=tokens["end"] + seconds)
 
 
-def _sound_if_any(path: Path | None) -> xr.DataArray | None:
-    try:
-        return None if path is None else sound_in(path)
-    except InputError as error:
-        logger.warning("Going on without tokens. %s", error)
-        return None
-
-
 def _beside(video: Path | None, suffixes: tuple[str, ...]) -> Path | None:
+    return next(iter(_all_beside(video, suffixes)), None)
+
+
+def _all_beside(video: Path | None, suffixes: tuple[str, ...]) -> list[Path]:
     if video is None:
-        return None
+        return []
     folder = video.resolve().parent if video.is_dir() else video.parent
-    paths = (folder / (stem_of(video) + suffix) for suffix in suffixes)
-    return next((path for path in paths if path.is_file()), None)
+    endings = dict.fromkeys(
+        e for suffix in suffixes for e in (suffix, suffix.lower(), suffix.upper())
+    )
+    return [path for ending in endings if (path := folder / (stem_of(video) + ending)).is_file()]

@@ -103,7 +103,7 @@ def _entry(row: Row) -> tuple[Callable[[], xr.DataArray], pd.DataFrame]:
     else:
         offset = row["audio_offset"] or 0
         tokens, _ = find_tokens(
-            None, row["labels"], last, row["phone_tier"], row["word_tier"], None, offset
+            file, row["labels"], last, row["phone_tier"], row["word_tier"], row["audio"], offset
         )
         tokens = tokens[
             (tokens["phone"] != "") & ((tokens["start"] + tokens["end"]) / 2).between(0, last)

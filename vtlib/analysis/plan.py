@@ -73,23 +73,17 @@ def plan(recording: str | Path | xr.DataArray, options: Options, result: Path | 
     source: Any
     if isinstance(recording, str | Path):
         file = open_recording(recording, **acquisition)
-        source, path, count, shape, sides = (
-            file.stack,
-            file.path,
-            file.stack.count,
-            file.stack.shape,
-            file.sides,
-        )
+        source, count, shape, sides = file.stack, file.stack.count, file.stack.shape, file.sides
         chunks = functools.partial(file.chunks, chunk_length(square_shape(shape, sides)))
         attrs = {**file.attrs, "source_sha256": digest_of_files(source.files)}
         attrs |= {name: acquisition[name] for name in ("axes", "variable") if acquisition[name]}
         # A hash, since folders are often named after patients.
-        attrs["source_place_sha256"] = _digest(printable(str(path.resolve())).encode())
-        duration, names = count / attrs["fps"], [file.name for file in source.files]
+        attrs["source_place_sha256"] = _digest(printable(str(file.path.resolve())).encode())
+        duration, names = file.duration, [each.name for each in source.files]
     else:
         if any(value is not None for value in acquisition.values()):
             raise InputError("An array carries its own pixel size and frame rate: give neither.")
-        source, path = with_dims(recording, RECORDING_DIMS), None
+        source, file = with_dims(recording, RECORDING_DIMS), None
         count, shape, sides = len(source), source.shape[1:], (pixel_size(source),) * 2
         chunks = functools.partial(chunks_of, source)
         known = {k: v for k, v in source.attrs.items() if isinstance(v, str | float)}
@@ -130,7 +124,7 @@ def plan(recording: str | Path | xr.DataArray, options: Options, result: Path | 
         attrs["corrected_frames"] = " ".join(map(str, sorted(corrected)))
     tiers = options.phone_tier, options.word_tier
     tokens, attrs["tokens"] = find_tokens(
-        path, options.labels, duration, *tiers, options.audio, options.audio_offset
+        file, options.labels, duration, *tiers, options.audio, options.audio_offset
     )
     attrs |= {
         name: value

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import xarray as xr
 from tqdm.auto import tqdm
 
@@ -15,10 +16,11 @@ from vtlib.analysis.labelling import TOKEN_VARIABLES, token_variables
 from vtlib.analysis.plan import Options, Plan, plan
 from vtlib.articulation import constrictions
 from vtlib.distance import distance_function
+from vtlib.io.frame_rate import preset_of_size
 from vtlib.io.names import printable, stem_of
 from vtlib.io.netcdf import open_results, write_results
 from vtlib.io.pixels import on_own_grid
-from vtlib.schema import InputError
+from vtlib.schema import PRESETS, InputError
 from vtlib.segmentation.pipeline import segment_chunks
 
 VARIABLES = {
@@ -74,8 +76,12 @@ def analyse(
     if profiles and (out is None or not tables):
         raise InputError("profiles.csv is one of the tables, so it needs `out` and `tables`.")
     if out is None:
-        measured = _measure(plan(recording, Options(**options), None), progress)
-        return xr.concat(list(measured), "time", "minimal", "minimal", "override")
+        planned = plan(recording, Options(**options), None)
+        result = xr.concat(
+            list(_measure(planned, progress)), "time", "minimal", "minimal", "override"
+        )
+        mention_preset(planned, tract_length(result))
+        return result
     source = recording if isinstance(recording, str | Path) else None
     name = Path(source or getattr(recording, "attrs", {}).get("source", "recording")).expanduser()
     path = Path(out).expanduser() / f"{printable(stem_of(name))}.nc"
@@ -83,6 +89,7 @@ def analyse(
     if tables:
         tidy.refuse_foreign_tables(path.parent, profiles=profiles)
     bring_up_to_date(path, planned, progress=progress)
+    mention_preset(planned, stored_length(path))
     if tables:
         tidy.write_tables([path], path.parent, profiles=profiles)
     return open_results(path)
@@ -123,11 +130,35 @@ def _set_aside(path: Path, source_sha256: str) -> None:
     logging.getLogger(__name__).warning("The recording has changed, so %s is now %s.", path, kept)
 
 
-def check_start(planned: Plan) -> None:
-    """Segment a few frames of each chunk until a vocal tract is found, or refused."""
+def check_start(planned: Plan) -> float:
+    """Segment a few frames of each chunk until a vocal tract is found, and give its length."""
     for _, regions in segment_chunks((chunk[::16] for chunk in planned.chunks()), planned.setup):
         if regions.notnull().any():
-            return
+            return tract_length(distance_function(regions))
+    return np.nan
+
+
+def tract_length(measures: xr.Dataset) -> float:
+    return float(measures["length"].to_series().dropna().median())
+
+
+def stored_length(path: Path) -> float:
+    with open_results(path) as result:
+        return tract_length(result)
+
+
+def mention_preset(planned: Plan, length_mm: float) -> None:
+    """A wrong pixel size cannot be told from a small or large head, so it is only pointed out."""
+    name, pixel_mm = preset_of_size(planned.own_grid[0]), planned.attrs["pixel_mm"]
+    if name and planned.attrs.get("pixel_mm_source", "").startswith("given"):
+        usual = PRESETS[name].pixel_mm
+        if not np.isclose(pixel_mm, usual, rtol=0.01):
+            logging.getLogger(__name__).warning(
+                f"{planned.attrs['source']}: at {pixel_mm:.3g} mm per pixel, the vocal tract is "
+                f"{length_mm:.0f} mm long. The preset {name} has frames of this size with "
+                f"{usual:.3g} mm per pixel, which would make it "
+                f"{length_mm * usual / pixel_mm:.0f} mm."
+            )
 
 
 def earlier_result(path: Path, planned: Plan) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """``vtlib analyse`` and ``vtlib export``."""
 
+import math
 import os
 import signal
 import sys
@@ -85,6 +86,8 @@ def analyse(
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if workers == 1:  # or that one process would segment on several cores
         os.environ.setdefault("OMP_NUM_THREADS", "1")
+    from tqdm import tqdm  # whose `write` keeps clear of the progress bars
+
     from vtlib.analysis import batch
     from vtlib.analysis.report import REPORT
 
@@ -96,10 +99,11 @@ def analyse(
         # A bad file fails alone. A bad option fails them all, and is said once.
         for line in (*outcome.notes, *[f"Error: {outcome.error}"] * bool(outcome.error)):
             if line not in said:
-                typer.echo(line, err=True)
+                tqdm.write(line, sys.stderr)
             said.add(line)
         if not outcome.error:
-            typer.echo(f"{out / outcome.recording}.nc: {_summary(outcome, dry_run)}")
+            summary = _summary(outcome, dry_run, pixel_given=pixel_mm is not None or not preset)
+            tqdm.write(f"{out / outcome.recording}.nc: {summary}")
 
     with clear_errors():
         outcomes = batch.analyse_all(tell=tell, **context.params)
@@ -119,7 +123,7 @@ def analyse(
         raise typer.Exit(1)
 
 
-def _summary(outcome: "Outcome", dry_run: bool) -> str:
+def _summary(outcome: "Outcome", dry_run: bool, pixel_given: bool) -> str:
     parts = [f"{outcome.frames} frames"]
     if dry_run:
         parts += [f"{outcome.pixel_mm:.3g} mm", f"{outcome.fps:.5g} frames/s"]
@@ -128,6 +132,8 @@ def _summary(outcome: "Outcome", dry_run: bool) -> str:
         )
     else:
         parts.append(f"{outcome.flagged} flagged")
+    if pixel_given and outcome.length_mm and not math.isnan(outcome.length_mm):
+        parts.append(f"vocal tract {outcome.length_mm:.0f} mm long")
     parts += [f"{outcome.tokens} tokens from {outcome.tokens_from}"] * bool(outcome.tokens)
     return ", ".join(parts) + " (up to date)" * (outcome.state == "up to date")
 

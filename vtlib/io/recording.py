@@ -12,9 +12,10 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from vtlib.io import dicom, images, matrices, pixels, video, volumes
+from vtlib.io import dicom, frame_rate, images, matrices, pixels, video, volumes
 from vtlib.io.names import printable_name
 from vtlib.io.pixels import PixelSize, Sides
+from vtlib.io.sound import sound_seconds
 from vtlib.io.stack import Stack, check_size, visible_files
 from vtlib.schema import PRESETS, InputError, make_recording
 
@@ -33,6 +34,15 @@ class RecordingFile:
     sides: Sides
     """Of the file's own pixels."""
     attrs: dict[str, Any]
+    rate_is_claimed: bool
+    """Whether the rate rests on a video's header alone, so that other evidence may refute it."""
+
+    @property
+    def duration(self) -> float:
+        return self.stack.count / self.attrs["fps"]
+
+    def rate_conflict(self, what: str, end: float) -> InputError:
+        return frame_rate.conflict(self.path, self.stack.count, self.attrs["fps"], what, end)
 
     def chunks(self, size: int | None) -> Iterator[xr.DataArray]:
         """The recording on square pixels, `size` frames at a time; whole if `size` is None."""
@@ -61,7 +71,8 @@ def read_recording(
     pixel_mm
         The side of a pixel, or its width and height. Give this or `preset` if the file has none.
     fps
-        Frames per second. Both of these win over `preset`, which wins over the file.
+        Frames per second. Both of these win over `preset`, which wins over the file. A video
+        whose header disagrees with its sound, or with a preset of its size, needs one of the two.
     preset
         A named acquisition: ``"usc-68"`` or ``"usc-84"``.
     axes, variable
@@ -99,11 +110,19 @@ def open_recording(
     attrs = {
         "pixel_mm": min(sides),
         "pixel_mm_source": source,
-        **_frame_rate(path, stack, fps, preset),
+        **frame_rate.chosen_rate(path, stack, fps, preset),
     }
     if sides[0] != sides[1]:
         attrs |= {"pixel_width_mm": sides[0], "pixel_height_mm": sides[1]}
-    return RecordingFile(path, stack, sides, {**attrs, "source": printable_name(path.absolute())})
+    attrs["source"] = printable_name(path.absolute())
+    claimed = stack.is_video and stack.count > 1 and fps is None and preset is None
+    file = RecordingFile(path, stack, sides, attrs, claimed)
+    if claimed:
+        frame_rate.check_against_preset(path, stack, attrs["fps"])
+        heard = sound_seconds(path)
+        if heard is not None and abs(heard - file.duration) > frame_rate.slack(file.duration):
+            raise file.rate_conflict("its sound ends", heard)
+    return file
 
 
 def open_stack(path: Path, *, axes: str | None = None, variable: str | None = None) -> Stack:
@@ -123,8 +142,10 @@ def open_stack(path: Path, *, axes: str | None = None, variable: str | None = No
         stack = matrices.open_matrix(path, axes, variable)
     elif suffix in images.SUFFIXES:
         stack = images.open_images(path)
+    elif dicom.is_dicom(path):
+        stack = dicom.open_dicom(path)
     else:
-        stack = dicom.open_dicom(path) if dicom.is_dicom(path) else video.open_video(path)
+        stack = video.open_video(path)._replace(is_video=True)
     check_size(path, stack.count, stack.shape)
     return stack
 
@@ -171,24 +192,3 @@ def _pixel_size(
         source += "; the file header says {:g} × {:g}".format(*stack.pixel_mm)
         logger.warning("%s: using pixels of %g × %g mm (%s).", path, *sides, source)
     return sides, source
-
-
-def _frame_rate(
-    path: Path, stack: Stack, given: float | None, preset: str | None
-) -> dict[str, Any]:
-    if given is not None:
-        if not 0 < given < math.inf:
-            raise InputError(f"The frame rate must be a positive number, not {given}.")
-        fps, source = given, "given"
-    elif preset is not None:
-        fps, source = PRESETS[preset].fps, f"preset {preset}"
-    elif stack.fps is not None and 0 < stack.fps < math.inf:
-        fps, source = float(stack.fps), "file header"
-    elif stack.count == 1:
-        fps, source = 1.0, "none: one frame"
-    else:
-        raise InputError(f"{path} does not store an exact frame rate. Give it with --fps.")
-    if stack.fps is not None and not math.isclose(fps, stack.fps, rel_tol=1e-4):
-        source += f"; the file header says {stack.fps:g}"
-        logger.info("%s: using %g frames/s (%s).", path, fps, source)
-    return {"fps": fps, "fps_source": source}
