@@ -21,7 +21,7 @@ LOCAL_SETTINGS = {
 
 
 def connect(address: str | None, workers: int | None) -> Client:
-    """Without `workers`, there is one for each core. Close `client.cluster` too, if it has one."""
+    """Without `workers`, there is one for each core."""
     if address:
         try:
             return Client(address, set_as_default=False, timeout=10)
@@ -40,3 +40,11 @@ def connect(address: str | None, workers: int | None) -> Client:
             silence_logs=logging.CRITICAL,  # a task's own error is raised in the caller
         )
     return Client(cluster, set_as_default=False)
+
+
+def disconnect(client: Client) -> None:
+    """Close the client, and end its local processes if it has any."""
+    cluster = client.cluster
+    client.close()
+    if cluster is not None:
+        cluster.close()

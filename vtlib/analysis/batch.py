@@ -2,6 +2,7 @@
 
 import glob
 import logging
+import multiprocessing
 import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
@@ -11,12 +12,20 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+from tqdm.auto import tqdm
 
 from vtlib.analysis import preview, report, tidy
 from vtlib.analysis.discovery import Job, find_jobs
 from vtlib.analysis.plan import Options, plan
 from vtlib.analysis.renames import follow_renames
-from vtlib.analysis.single import bring_up_to_date, check_start, earlier_result, is_current
+from vtlib.analysis.single import (
+    bring_up_to_date,
+    check_start,
+    earlier_result,
+    is_current,
+    mention_preset,
+    stored_length,
+)
 from vtlib.io.names import printable
 from vtlib.io.recording import open_stack
 from vtlib.schema import InputError
@@ -39,6 +48,8 @@ class Outcome:
     tokens: int = 0
     tokens_from: str = ""
     pixel_mm: float | None = None
+    length_mm: float | None = None
+    """The median length of the vocal tract, by which to judge the pixel size."""
     fps: float | None = None
     tracing: str = ""
     error: str = ""
@@ -54,6 +65,7 @@ def analyse_all(
     scheduler: str | None = None,
     dry_run: bool = False,
     profiles: bool = False,
+    progress: bool = True,
     tell: Callable[[Outcome], None] = lambda _: None,
     **options: Any,
 ) -> pd.DataFrame:
@@ -67,6 +79,8 @@ def analyse_all(
         How many local processes, by default one for each core; or a Dask scheduler's address.
     dry_run
         Check every recording, and write nothing.
+    progress
+        Whether to show progress bars, in a terminal or a notebook.
     tell
         Called with each recording's outcome, in order.
     **options
@@ -93,13 +107,15 @@ def analyse_all(
     outcomes: list[Outcome] = []
 
     def results() -> Iterator[Path]:
-        each = (_run(job, out, dry_run, True) for job in jobs)
+        each: Iterator[Outcome] = (_run(job, out, dry_run, progress) for job in jobs)
         several = len(jobs) > 1 and (workers > 1 if workers else _is_much(jobs))
-        for outcome in (
-            _on_dask(jobs, out, workers, scheduler)
-            if (scheduler or several) and not dry_run
-            else each
-        ):
+        # A worker of `multiprocessing.Pool` may start no processes of its own.
+        if (
+            scheduler or (several and not multiprocessing.current_process().daemon)
+        ) and not dry_run:
+            each = _on_dask(jobs, out, workers, scheduler)
+        hidden = None if progress and len(jobs) > 1 else True
+        for outcome in tqdm(each, total=len(jobs), unit="recording", leave=False, disable=hidden):
             outcomes.append(outcome)
             tell(outcome)
             if not outcome.error:
@@ -134,32 +150,35 @@ def _is_much(jobs: list[Job]) -> bool:
 def _on_dask(
     jobs: list[Job], out: Path, workers: int | None, address: str | None
 ) -> Iterator[Outcome]:
-    from distributed import KilledWorker  # these are slow to import
+    from distributed import Future, KilledWorker  # these are slow to import
 
-    from vtlib.cluster import CPU_COUNT, connect
+    from vtlib.cluster import CPU_COUNT, connect, disconnect
 
     client = connect(address, min(workers or CPU_COUNT, len(jobs)))
+    outcomes: dict[int, Outcome] = {}
+
+    def submit(order: int) -> Future:
+        job = _from_anywhere(jobs[order])
+        return client.submit(_run, job, out.absolute(), False, False, pure=False, priority=-order)
+
+    def collect(order: int) -> Outcome | None:
+        if future := futures.pop(order, None):
+            with suppress(KilledWorker):
+                outcomes[order] = future.result()
+        return outcomes.get(order)
+
     try:
-        futures = [
-            client.submit(
-                _run, _from_anywhere(job), out.absolute(), False, False, pure=False, priority=-order
-            )
-            for order, job in enumerate(jobs)
-        ]
-        for job, future in zip(jobs, futures, strict=True):
-            try:
-                outcome = future.result()
-            except KilledWorker:
-                error = (
-                    f"{job.source} stopped each worker that tried it, perhaps for lack of memory."
-                )
-                outcome = Outcome(job.name, "failed", error=printable(error))
-            yield outcome
+        futures = {order: submit(order) for order in range(len(jobs))}
+        for order, job in enumerate(jobs):
+            if collect(order) is None:
+                # Dask blames every task that a dying worker held, so each gets a try on its own.
+                for other in list(futures):
+                    collect(other)
+                futures[order] = submit(order)
+            error = f"{job.source} stopped each worker that tried it, perhaps for lack of memory."
+            yield collect(order) or Outcome(job.name, "failed", error=printable(error))
     finally:
-        cluster = client.cluster
-        client.close()
-        if cluster is not None:
-            cluster.close()
+        disconnect(client)
 
 
 def _from_anywhere(job: Job) -> Job:
@@ -198,13 +217,14 @@ def _tried(job: Job, out: Path, dry_run: bool, progress: bool) -> Outcome:
         **{name: planned.attrs.get(name, "") for name in ("pixel_mm", "fps", "tracing")},
     )
     if dry_run:
-        if not current:
-            check_start(planned)
-        return outcome
+        length = stored_length(path) if current else check_start(planned)
+        mention_preset(planned, length)
+        return replace(outcome, length_mm=length)
     _remove_leftovers(path)
     bring_up_to_date(path, planned, progress=progress)
     flagged, worst = preview.save_preview(path, planned, report.preview_path(out, job.name))
-    return replace(outcome, flagged=flagged, worst=worst)
+    mention_preset(planned, length := stored_length(path))
+    return replace(outcome, flagged=flagged, worst=worst, length_mm=length)
 
 
 def _remove_leftovers(path: Path) -> None:

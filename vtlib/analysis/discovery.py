@@ -4,15 +4,16 @@ import hashlib
 import os
 import re
 import unicodedata
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from vtlib.analysis.labelling import LABEL_SUFFIXES, SOUND_SUFFIXES
 from vtlib.analysis.plan import Options
-from vtlib.io import dicom, images, matrices, video, volumes
+from vtlib.io import dicom, images, matrices, spreadsheet, video, volumes
 from vtlib.io.manifest import Row, read_manifest
 from vtlib.io.names import printable, stem_of
 from vtlib.io.stack import natural_key, visible_files
@@ -43,22 +44,22 @@ def find_jobs(inputs: Sequence[Path], options: Options, out: Path) -> tuple[list
     spare: list[Path] = []
     for path in inputs:
         # Its results can follow a rename within it. A hash, since paths often name patients.
-        listed = replace(options, listed_in=hashlib.sha256(os.fsencode(path.resolve())).hexdigest())
+        listed = replace(options, listed_in=hashlib.sha256(os.fsencode(_real(path))).hexdigest())
         if path.is_dir():
             sources, others = _scan(path, out)
             if not sources:
                 raise InputError(f"{path} holds no recording. docs/formats.md lists the formats.")
-            own, root = _paired(sources, others, listed, spare), path
-        elif path.suffix.lower() in (".csv", ".tsv"):
+            own, root = _paired(sources, others, listed, spare), _absolute(path)
+        elif path.suffix.lower() in spreadsheet.SUFFIXES:
             own = _listed(path, listed)
             folders = [source.parent for source, _ in own]
             inside = _common([path.parent, *folders]) == _absolute(path.parent)
-            root = path.parent if inside else _common(folders)
+            root = _absolute(path.parent) if inside else _common(folders)
         else:
-            own, root = [(path, options)], path
+            own, root = [(path, options)], _absolute(path)
         for source, settings in own:
-            start = _absolute(root).parent if source == root else root
-            found.setdefault(_absolute(source), (source, start, settings))
+            start = root.parent if _absolute(source) == root else root
+            found.setdefault(_real(source), (source, start, settings))
     if len(found) > 1:
         if options.tracing is not None and options.traced_on is None:
             raise InputError("Say which recording was traced, with --traced-on.")
@@ -76,7 +77,7 @@ def _names(sources: Sequence[Path], roots: Sequence[Path]) -> list[str]:
 
     def choices(source: Path, root: Path) -> list[str]:
         own, shared = (
-            Path(os.path.relpath(_absolute(source).parent, start), stem_of(source)).as_posix()
+            "/".join([*_below(_absolute(source).parent, start), stem_of(source)])
             for start in (root, top)
         )
         ending = source.name.removeprefix(stem_of(source)).replace(".", "_")
@@ -125,25 +126,37 @@ def _scan(root: Path, out: Path) -> tuple[list[Path], list[Path]]:
     sources: list[Path] = []
     others: list[Path] = []
     for folder in _folders(root, out):
-        files = visible_files(folder)
-        videos = [file for file in files if _is_video(file)]
-        found = list(videos)
-        if not any(map(_NO_RECORDING.search, folder.relative_to(root).parts)):
-            stems = set(map(stem_of, videos))
-            found += [f for f in files if _is_array(f) and stem_of(f) not in stems]
-            found += _series_in(folder, files, alone=not found)
+        try:
+            files = visible_files(folder)
+            # A link that leads nowhere is a recording that is missing, so it is tried, and fails.
+            found = [f for f in folder.glob("[!.]*") if _is_video(f) and not f.is_dir()]
+            if not any(map(_NO_RECORDING.search, folder.relative_to(root).parts)):
+                stems = set(map(stem_of, found))
+                found += [f for f in files if _is_array(f) and stem_of(f) not in stems]
+                found += _series_in(folder, files, alone=not found)
+        except OSError:  # it then fails alone, with its reason
+            files, found = [], [folder]
         sources += found
         others += sorted(set(files) - set(found))
-    return sorted(sources, key=natural_key), others
+    links_first = sorted(sources, key=lambda source: not source.is_symlink())
+    return sorted({_real(s): s for s in links_first}.values(), key=natural_key), others
 
 
-def _folders(folder: Path, out: Path) -> Iterator[Path]:
-    yield folder
-    for inner in folder.iterdir():
-        ours = inner.suffix == ".corrections" or inner.resolve() == out.resolve()
-        loops = inner.is_symlink() and folder.resolve().is_relative_to(inner.resolve())
-        if inner.is_dir() and not (inner.name.startswith((".", "__")) or ours or loops):
-            yield from _folders(inner, out)
+def _folders(root: Path, out: Path) -> Iterator[Path]:
+    """Each folder once, under its own name rather than that of a link to it."""
+    seen, pending = {_real(out)} - {_real(root)}, deque([root])
+    while pending:
+        folder = pending.popleft()
+        above = _real(folder) in _real(root).parents
+        if above or _real(folder) in seen:
+            continue
+        seen.add(_real(folder))
+        yield folder
+        with suppress(OSError):  # which `_scan` reports
+            for inner in sorted(folder.iterdir()):
+                hidden = inner.name.startswith((".", "__")) or inner.suffix == ".corrections"
+                if inner.is_dir() and not hidden:
+                    (pending.append if inner.is_symlink() else pending.appendleft)(inner)
 
 
 def _is_video(file: Path) -> bool:
@@ -184,7 +197,7 @@ def _paired(
             f
             for key in candidates.keys() - keys
             for f in candidates[key]
-            if f.suffix.lower() != ".csv"
+            if f.suffix.lower() not in spreadsheet.SUFFIXES
         ]
         for source in sources:
             files = {
@@ -212,7 +225,22 @@ def _folded(name: str) -> str:
 
 
 def _common(folders: Sequence[Path]) -> Path:
-    return Path(os.path.commonpath(list(map(_absolute, folders))))
+    """The deepest folder that holds them all. Folders on different Windows drives have none."""
+    first, *others = map(_absolute, folders)
+    holders = (f for f in (first, *first.parents) if all(o.is_relative_to(f) for o in others))
+    return next(holders, Path())
+
+
+def _below(folder: Path, top: Path) -> list[str]:
+    """The names from `top` down to `folder`. If it lies elsewhere, its drive comes first."""
+    if folder.is_relative_to(top):
+        return list(folder.relative_to(top).parts)
+    return [*re.findall(r"\w+", folder.anchor), *folder.parts[1:]]
+
+
+def _real(path: Path) -> Path:
+    """Unlike `Path.resolve`, this raises no error at a link that leads to itself."""
+    return Path(os.path.realpath(path))
 
 
 def _absolute(path: Path) -> Path:
