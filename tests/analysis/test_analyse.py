@@ -118,9 +118,10 @@ def test_a_file_that_the_user_added_to_is_kept(folder):
     assert "Choose another --out" in run(f"talk.avi --preset usc-68 {TRACED}").output
 
 
-@pytest.mark.parametrize("room", [20_000, 300_000])
+@pytest.mark.parametrize("room", [20_000, 65_536, 300_000])
 def test_a_full_disk_gets_one_message_and_leaves_no_file(folder, said, room):
     write_video("talk.avi", np.resize(said.recording.values, (500, 68, 68)), fps=23.18)
+    (folder / "talk.csv").write_text("start,end,word\n0,0.5,once\n")
     run(f"talk.avi --preset usc-68 {TRACED}")  # so that numba has nothing left to cache
     shutil.rmtree("out")
     code = (

@@ -29,11 +29,16 @@ def write_results(path: Path, chunks: Iterable[xr.Dataset]) -> None:
         for name in timed
         if len(shape := first[name].shape) > 1
     }
+    # In memory, because HDF5 crashes on opening a file whose start did not fit on the disk. And not
+    # with `to_netcdf`, which beside a Dask client asks the scheduler to lock the file, and fails.
+    start_of_file = io.BytesIO()
+    with h5netcdf.File(start_of_file, "w") as file:
+        store = xr.backends.H5NetCDFStore(file, mode="w", lock=threading.Lock())
+        first.dump_to_store(store, unlimited_dims=["time"], encoding=encoding)
     with replacing(path) as temporary, _guarded(temporary, path) as disk:
-        # Beside a Dask client, `to_netcdf` would ask the scheduler to lock the open file, and fail.
-        with h5netcdf.File(disk, "w") as file:
-            store = xr.backends.H5NetCDFStore(file, mode="w", lock=threading.Lock())
-            first.dump_to_store(store, unlimited_dims=["time"], encoding=encoding)
+        disk.write(start_of_file.getbuffer())
+        if disk.error:
+            return
         with h5netcdf.File(disk, "a") as file:
             for chunk in chunks:
                 start = file.dimensions["time"].size
