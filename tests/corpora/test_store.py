@@ -1,4 +1,5 @@
 import hashlib
+import os
 import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
@@ -53,6 +54,15 @@ def test_copies_from_a_mirror(served, tmp_path):
     served.rename(tmp_path / "mirror" / "owner" / "repo")
     assert store.fetch("toy", mirror=tmp_path / "mirror") == 2
     assert store.checked_file("toy", "clips/b c.txt").read_bytes() == b"second"
+
+
+def test_fetched_files_follow_the_umask(served):
+    before = os.umask(0o027)
+    try:
+        store.fetch("toy")
+    finally:
+        os.umask(before)
+    assert store.checked_file("toy", "a.txt").stat().st_mode & 0o777 == 0o640
 
 
 def test_a_wrong_download_is_named_and_not_kept(served):

@@ -76,7 +76,7 @@ def _fetch_file(corpus: registry.Corpus, folder: Path, mirror: Path | None, path
     local = folder / path
     try:
         local.parent.mkdir(parents=True, exist_ok=True)
-        downloader = None if mirror is None else _copy
+        downloader = partial(_transfer, mirror is not None)
         pooch.retrieve(
             source, corpus.files[path].sha256, local.name, local.parent, downloader=downloader
         )
@@ -89,5 +89,10 @@ def _fetch_file(corpus: registry.Corpus, folder: Path, mirror: Path | None, path
         ) from error
 
 
-def _copy(source: str, target: str, _: pooch.Pooch | None) -> None:
-    shutil.copyfile(source, target)
+def _transfer(from_mirror: bool, source: str, target: str, _: pooch.Pooch | None) -> None:
+    # pooch made the target private to its owner. A new file follows the umask, as a lab expects.
+    Path(target).unlink()
+    if from_mirror:
+        shutil.copyfile(source, target)
+    else:
+        pooch.HTTPDownloader()(source, target, None)
