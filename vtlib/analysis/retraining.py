@@ -6,6 +6,7 @@ It is in this layer because it places each head with the distance function.
 from collections.abc import Iterator
 from pathlib import Path
 
+import joblib
 import numpy as np
 import pandas as pd
 import xarray as xr
@@ -28,12 +29,10 @@ TRACT_SLOPE, TRACT_MM = np.radians(35), 115.0
 
 def retrain(name: str, clips: list[Clip], out: Path, *, steps: int) -> None:
     """Write ``<name>.safetensors`` and its losses, without the speakers that `name` holds out."""
-    networks, losses = train_networks(
-        [clip for clip in clips if clip.speaker not in HELD_OUT[name]],
-        steps=steps,
-        checkpoints=out / "checkpoints" / f"{name}-{steps}",
-        progress=True,
-    )
+    kept = [clip for clip in clips if clip.speaker not in HELD_OUT[name]]
+    # Named by the data, so that a run never resumes what was learnt from other clips.
+    checkpoints = out / "checkpoints" / f"{name}-{steps}-{joblib.hash(list(map(tuple, kept)))[:12]}"
+    networks, losses = train_networks(kept, steps=steps, checkpoints=checkpoints, progress=True)
     with replacing(out / f"{name}.safetensors") as temporary:
         temporary.write_bytes(networks.to_bytes())
     write_losses(losses, out / f"{name}-losses.csv")
