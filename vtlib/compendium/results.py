@@ -57,6 +57,13 @@ class Results:
             display(Markdown(f"**Left out, since not fetched:** {names}. Run `{command}`."))
         return [name for name in corpora if name not in missing]
 
+    def scratch_folder(self) -> Path:
+        """An empty folder for simulated files. They stay until this is called again."""
+        folder = self._run.folder / "scratch" / self._notebook
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir(parents=True)
+        return folder
+
     def map(
         self, function: Callable[..., T], /, *iterables: Iterable[Any], **shared: Any
     ) -> list[T]:
