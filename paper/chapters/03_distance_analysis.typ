@@ -22,7 +22,8 @@ route on reference regions. Its pictures of speech we make with our own chain, w
     [The width can be measured frame by frame, with no help.],
     reported: [examples],
     measured: [#fixed(covered("thesis"), 1)% of #fixed(line("coverage", masks, "thesis").frames, 0) frames
-      give a profile. On the phantom, a width is #value("phantom_thesis_gridline", decimals: 2) mm out.],
+      give a profile. On the phantom, a width is #value("phantom_thesis_circle", decimals: 2) mm from the
+      diameter of the largest circle that fits there.],
     data: data("coverage", masks),
     rule: [Holds if nine frames in ten give one.],
     holds: covered("thesis") >= 90,
@@ -73,7 +74,9 @@ route on reference regions. Its pictures of speech we make with our own chain, w
 
   Our centreline runs midway between the regions, so it needs no thinning and passes through contact.
   It gives a profile for #fixed(covered("vtlib"), 1)% of the reference frames of #raw(masks). On the
-  phantom, a width is #value("phantom_vtlib_gridline", decimals: 2) mm out. Counted from an anchor on the
+  phantom, a width is #value("phantom_vtlib_circle", decimals: 2) mm from the diameter of the largest circle
+  that fits there, and the thesis's is #value("phantom_thesis_circle", decimals: 2) mm from that same truth.
+  Counted from an anchor on the
   hard palate, it moves by #value("lip_shift_anchored") mm when the lips close.
 
   We also report the narrowest gap at six sites. Outlines leave a gap where tissue touches, so the

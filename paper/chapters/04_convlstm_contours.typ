@@ -74,12 +74,7 @@ _no context_, which forgets after each frame. Errors are mean city-block distanc
 #addition[
   == Named contours
 
-  We cut our segmenter's outlines into the named contours of Hebbar et al., as ordered lines. On the
-  phantom they are #px("phantom_cityblock_ours") from the truth, and the per-frame network's
-  #px("phantom_cityblock_baseline").
-  #if real [On real speakers' region outlines, the two have #px("real_cityblock_ours") and
-    #px("real_cityblock_baseline").]
-  Our segmenter trained on more varied data, so this compares recipes and not architectures.
-
-  #result("named-contours", corpus: "phantom", width: 80%)
+  We cut our segmenter's outlines into the named contours of Hebbar et al., as ordered lines. We
+  give no comparison with their networks: our lines are drawn by the function that builds the reference,
+  which favours them, and our segmenter trained on other data.
 ]
