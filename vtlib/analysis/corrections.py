@@ -18,10 +18,10 @@ from vtlib.io import imagej, slicer
 from vtlib.io.atomic import replacing
 from vtlib.io.netcdf import open_results
 from vtlib.io.recording import digest_of_files, open_stack
-from vtlib.io.tracing import labels_of
+from vtlib.io.tracing import SUFFIXES, labels_of
 from vtlib.schema import REGIONS, InputError
 
-_NAME = re.compile(r"frame(\d+)\.(seg\.nrrd|zip|png|mat)", re.IGNORECASE)
+_NAME = re.compile(rf"frame(\d+)({'|'.join(map(re.escape, SUFFIXES))})", re.IGNORECASE)
 _PROPOSED, _SOURCE = ".proposed", "source"
 _TOLERANCE_PX = 0.2  # few enough corners to drag
 
@@ -32,13 +32,7 @@ def corrections_of(result: Path, source_sha256: str) -> dict[int, Path]:
     if drawn_on(result) not in (None, source_sha256):
         return found
     for file in sorted(corrections_folder(result).glob("[!.]*")):
-        if file.name.endswith("_image.png") or file.suffix.lower() not in (
-            ".nrrd",
-            ".zip",
-            ".roi",
-            ".png",
-            ".mat",
-        ):
+        if file.name.endswith("_image.png") or not file.name.lower().endswith(SUFFIXES):
             continue
         if not (match := _NAME.fullmatch(file.name)):
             raise InputError(

@@ -1,5 +1,6 @@
 """Recordings that are a bare array: NumPy, HDF5 and MAT files."""
 
+import math
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -10,8 +11,8 @@ from typing import Any
 import h5py
 import numpy as np
 
-from vtlib.io.stack import Stack, check_loaded
-from vtlib.schema import InputError
+from vtlib.io.stack import MAX_SIDE_PX, Stack, check_loaded
+from vtlib.schema import PRESETS, InputError
 
 SUFFIXES = (".npy", ".npz", ".mat", ".h5", ".hdf5")
 _BLOCK = 64
@@ -30,9 +31,15 @@ def open_matrix(path: Path, axes: str | None, variable: str | None) -> Stack:
             if o + k in found
         }
     kept = [axis for axis in range(len(stored)) if stored[axis] > 1][:: -1 if reverse else 1]
-    letters = axes_of(path, [stored[axis] for axis in kept], axes)
-    order = [kept[letters.index(letter)] for letter in "tyx" if letter in letters]
-    *count, height, width = (stored[axis] for axis in order)
+    shape, by_columns = [stored[axis] for axis in kept], False
+    if len(shape) == 2 and any(map(_is_flat_frame, shape)):
+        time, by_columns = _flat_layout(path, shape, axes)
+        order, count = [kept[time], kept[1 - time]], [shape[time]]
+        height = width = math.isqrt(shape[1 - time])
+    else:
+        letters = axes_of(path, shape, axes)
+        order = [kept[letters.index(letter)] for letter in "tyx" if letter in letters]
+        *count, height, width = (stored[axis] for axis in order)
 
     def frames() -> Iterator[np.ndarray]:
         with _variables(path) as (found, _):
@@ -44,13 +51,39 @@ def open_matrix(path: Path, axes: str | None, variable: str | None) -> Stack:
                 if block.dtype.names:  # MATLAB's complex numbers
                     block = block["real"] + 1j * block["imag"]
                 block = abs(block) if np.iscomplexobj(block) else block
-                yield from block.reshape(-1, height, width).astype(block.dtype.newbyteorder("="))
+                block = block.reshape(-1, height, width).astype(block.dtype.newbyteorder("="))
+                yield from block.transpose(0, 2, 1).copy() if by_columns else block
 
     sides = np.resize(settings["pixel_mm"], 2).tolist() if "pixel_mm" in settings else None
     fps = float(settings["fps"][0]) if "fps" in settings else None
     return Stack(
         count[0] if count else 1, (height, width), frames, [path], sides and tuple(sides), fps
     )
+
+
+def _is_flat_frame(length: int) -> bool:
+    """Whether it is too long for a frame's side, and could be all the pixels of a square frame."""
+    return length > MAX_SIDE_PX and math.isqrt(length) ** 2 == length
+
+
+def _flat_layout(path: Path, shape: list[int], given: str | None) -> tuple[int, bool]:
+    """For square frames that are each one row or column of a matrix: the axis of time, and whether
+    a frame's pixels are listed column by column, as MATLAB's ``reshape`` lists them.
+    """
+    is_mat = path.suffix.lower() == ".mat"
+    usc = [n in (preset.size**2 for preset in PRESETS.values()) for n in shape]
+    letters = (given or "").lower()
+    if not letters and is_mat and any(usc):
+        letters = "tyx" if usc[1] else "yxt"
+    fitting = ["tyx", "txy"] * _is_flat_frame(shape[1]) + ["yxt", "xyt"] * _is_flat_frame(shape[0])
+    if letters not in fitting:
+        by_rows, by_columns = fitting[1::-1] if is_mat else fitting[:2]
+        raise InputError(
+            f"{path} has the shape {tuple(shape)}, so it seems to hold flattened square frames. "
+            f"Give --axes {by_columns} if their pixels are listed column by column, as by MATLAB "
+            f"and the USC toolbox, or --axes {by_rows} if row by row, as by NumPy."
+        )
+    return int(letters[0] != "t"), ("yx" in letters) == is_mat
 
 
 def axes_of(path: Path, shape: list[int], given: str | None) -> str:

@@ -8,25 +8,31 @@ import numpy as np
 from PIL import Image, UnidentifiedImageError
 
 from vtlib.geometry import membership_from_distance, segments_of
-from vtlib.io import imagej, slicer
+from vtlib.io import imagej, slicer, volumes
+from vtlib.io.grids import Grid, on_frames
 from vtlib.io.matrices import read_mat
 from vtlib.schema import INFERIOR, POSTERIOR, REGIONS, SUPERIOR, InputError
 
 LABELS = "0 air, 1 superior, 2 inferior, 3 posterior"
 MIN_REGION_MM2 = 100.0
 MIN_BEHIND = 0.3  # the posterior region is about equally far behind the other two
-SUFFIXES = (".png", ".seg.nrrd", ".zip", ".mat")
+SUFFIXES = (".png", ".seg.nrrd", ".nrrd", ".nii.gz", ".nii", ".zip", ".roi", ".mat")
 
 T = TypeVar("T")
 
 
-def read_tracing(path: Path, shape: tuple[int, ...], frame: int | None) -> np.ndarray:
-    """Labels or memberships for a frame of `shape`. Of a file with many frames, `frame`'s."""
+def read_tracing(
+    path: Path, shape: tuple[int, ...], frame: int | None, placement: np.ndarray | None = None
+) -> np.ndarray:
+    """Labels or memberships for a frame of `shape`. Of a file with many frames, `frame`'s.
+
+    `placement` is the recording's, and turns a tracing on its own voxel grid as it was turned.
+    """
     if not path.is_file():
         raise InputError(f"The tracing {path} does not exist.")
     suffix = path.suffix.lower()
-    if suffix == ".nrrd":
-        return _from_slicer(path, shape, frame)
+    if has_grid(path):
+        return on_frames(path, *_voxel_masks(path), shape, placement, frame)
     if suffix in (".zip", ".roi"):
         outlines = imagej.read_outlines(path)
         if len({outline.frame for outline in outlines}) > 1:
@@ -35,16 +41,27 @@ def read_tracing(path: Path, shape: tuple[int, ...], frame: int | None) -> np.nd
     return _from_mat(path, shape, frame) if suffix == ".mat" else read_labels(path)
 
 
+def has_grid(path: Path) -> bool:
+    """Whether a tracing in this format stores where its voxels lie."""
+    return path.suffix.lower() == ".nrrd" or volumes.is_nifti(path)
+
+
 def filled(polygon: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
-    """The membership of a polygon in pixels, which keeps its sub-pixel outline."""
+    """The membership of a polygon in pixels, which keeps its sub-pixel outline.
+
+    Rows of NaN separate its rings. One that lies inside another is a hole.
+    """
     from skimage.measure import points_in_poly  # these two are slow to import
 
     from vtlib.outlines import distances_to
 
+    rings = [polygon[run] for run in np.ma.clump_unmasked(np.ma.masked_invalid(polygon[:, 0]))]
+    if not rings:
+        return np.zeros(shape, np.float32)
     points = np.indices(shape)[::-1].reshape(2, -1).T
-    distance = distances_to(segments_of(np.vstack([polygon, polygon[:1]])), points)
-    depth = np.where(points_in_poly(points, polygon), distance, -distance)
-    return membership_from_distance(depth.reshape(shape), 1.0)
+    distance = distances_to(segments_of(*(np.vstack([ring, ring[:1]]) for ring in rings)), points)
+    inside = np.logical_xor.reduce([points_in_poly(points, ring) for ring in rings])
+    return membership_from_distance(np.where(inside, distance, -distance).reshape(shape), 1.0)
 
 
 def _by_region(path: Path, named: Iterable[tuple[str, T]]) -> list[T]:
@@ -59,18 +76,25 @@ def _by_region(path: Path, named: Iterable[tuple[str, T]]) -> list[T]:
     return [items[0] for items in found]
 
 
-def _from_slicer(path: Path, shape: tuple[int, ...], frame: int | None) -> np.ndarray:
-    segments, (left, top, first) = slicer.read_segments(path)
-    masks = np.array(_by_region(path, segments.items())).transpose(3, 0, 2, 1)
-    drawn = (np.flatnonzero(masks.any(axis=(1, 2, 3))) + first).tolist()
-    if len(drawn) != 1 and frame not in drawn:
-        raise InputError(f"The tracing {path} is drawn on the frames {drawn[:10]}, not on {frame}.")
-    region, y, x = np.nonzero(masks[(frame if frame in drawn else drawn[0]) - first])
-    x, y, whole = x + left, y + top, np.zeros((len(REGIONS), *shape), np.float32)
-    if min(x.min(), y.min()) < 0 or x.max() >= shape[1] or y.max() >= shape[0]:
-        raise InputError(f"The tracing {path} reaches beyond frames of {shape[1]} × {shape[0]} px.")
-    whole[region, y, x] = 1
-    return whole
+def _voxel_masks(path: Path) -> tuple[np.ndarray, Grid]:
+    """``(region, i, j, k, ...)`` masks, from named segments or from a label image."""
+    if volumes.is_nifti(path):
+        with volumes.opened_nifti(path) as image:
+            labels, grid = np.asarray(image.dataobj), Grid(volumes.lps_affine(image))
+    elif slicer.has_segments(path):
+        segments, grid = slicer.read_segments(path)
+        return np.array(_by_region(path, segments.items())), grid
+    else:
+        labels, grid = slicer.read_label_map(path)
+    return _masks_of(np.atleast_3d(labels), f"The tracing {path}"), grid
+
+
+def _masks_of(labels: np.ndarray, name: str) -> np.ndarray:
+    unknown = np.setdiff1d(labels, range(len(REGIONS) + 1))
+    if len(unknown):
+        shown = ", ".join(f"{value:g}" for value in unknown[:5])
+        raise InputError(f"{name} holds the values {shown}. Expected only {LABELS}.")
+    return np.array([labels == label for label in range(1, len(REGIONS) + 1)])
 
 
 def _from_mat(path: Path, shape: tuple[int, ...], frame: int | None) -> np.ndarray:
@@ -131,11 +155,7 @@ def checked_regions(
 ) -> np.ndarray:
     """``(region, y, x)`` memberships from labels or memberships that fit a frame of `shape`."""
     if tracing.ndim == 2:
-        unknown = np.setdiff1d(tracing, range(len(REGIONS) + 1))
-        if len(unknown):
-            shown = ", ".join(f"{value:g}" for value in unknown[:5])
-            raise InputError(f"{name} holds the values {shown}. Expected only {LABELS}.")
-        tracing = tracing == np.arange(1, len(REGIONS) + 1)[:, None, None]
+        tracing = _masks_of(tracing, name)
     if tracing.shape[:-2] != (len(REGIONS),) or not ((tracing >= 0) & (tracing <= 1)).all():
         raise InputError(f"{name} must be (y, x) labels, or (region, y, x) memberships in 0..1.")
     if tracing.shape[1:] != shape:

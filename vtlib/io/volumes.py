@@ -1,8 +1,10 @@
 """NIfTI files: a slice over time, or a volume's midsagittal slice."""
 
+import json
+import re
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -10,12 +12,14 @@ import numpy as np
 import xarray as xr
 
 from vtlib.io.matrices import axes_of
-from vtlib.io.names import printable_name
+from vtlib.io.names import printable_name, stem_of
 from vtlib.io.pixels import squared
 from vtlib.io.stack import Stack
 from vtlib.schema import InputError, make_recording
 
 MAX_VOXELS = 2**30
+LEAST_STEP_SECONDS = 0.0055  # a shorter one is far more often a TR than a frame
+_DCM2NIIX = re.compile(rb"(^|;)Time=\d")  # in its description of an image
 _SECONDS = {"sec": 1.0, "msec": 1e-3, "usec": 1e-6}
 _MM = {"meter": 1000.0, "micron": 0.001}
 
@@ -48,9 +52,13 @@ def opened_nifti(path: Path, most: float = MAX_VOXELS) -> Iterator[Any]:
 
 
 def voxel_mm(image: Any) -> np.ndarray:
-    return np.linalg.norm(image.affine[:3, :3], axis=0) * _MM.get(
-        image.header.get_xyzt_units()[0], 1
-    )
+    return np.linalg.norm(lps_affine(image)[:3, :3], axis=0)
+
+
+def lps_affine(image: Any) -> np.ndarray:
+    """From voxels to mm in DICOM's directions, of which two are the reverse of NIfTI's."""
+    mm = _MM.get(image.header.get_xyzt_units()[0], 1)
+    return np.diag([-mm, -mm, mm, 1]) @ image.affine
 
 
 def open_nifti(path: Path, axes: str | None) -> Stack:
@@ -95,18 +103,40 @@ def open_nifti(path: Path, axes: str | None) -> Stack:
                 yield (frame if down < across else frame.T)[:: flips[0], :: flips[1]]
 
     # Writers that are told nothing store sides of 1, and a step of 1 s.
-    _, clock = header.get_xyzt_units()
     told = max(down, across) < 3 and not np.allclose(sides, 1)
-    step = float(header["pixdim"][4]) * _SECONDS.get(clock, 0) if time == 3 else 0
     pixel_mm = (float(sides[across]), float(sides[down])) if told else None
-    return Stack(
-        count,
-        (shape[down], shape[across]),
-        frames,
-        [path],
-        pixel_mm,
-        1 / step if 0 < step < 1 else None,
+    fps, why = _frame_rate(path, header) if time == 3 else (None, "")
+    placement = None
+    if max(down, across) < 3:
+        affine, corner = lps_affine(image)[:3], np.array([0, 0, 0, 1])
+        corner[[down, across]] = (np.array([shape[down], shape[across]]) - 1) * np.less(flips, 0)
+        placement = np.array(
+            [affine[:, across] * flips[1], affine[:, down] * flips[0], affine @ corner]
+        )
+    size = shape[down], shape[across]
+    return Stack(count, size, frames, [path], pixel_mm, fps, why_no_fps=why, placement=placement)
+
+
+def _frame_rate(path: Path, header: Any) -> tuple[float | None, str]:
+    """The rate by the time step, or else why that cannot be trusted."""
+    step = float(header["pixdim"][4]) * _SECONDS.get(header.get_xyzt_units()[1], 0)
+    if not 0 < step < 1:
+        return None, ""
+    sidecar = {}
+    with suppress(OSError, ValueError, TypeError):  # most files have none
+        sidecar = dict(json.loads(path.with_name(f"{stem_of(path)}.json").read_bytes()))
+    converted = sidecar.get("ConversionSoftware") == "dcm2niix" or _DCM2NIIX.search(
+        header["descrip"].item()
     )
+    # dcm2niix moves the TR to this field when it has measured the step from the time stamps.
+    excitation = sidecar.get("RepetitionTimeExcitation")
+    is_tr = step < 1.01 * excitation if isinstance(excitation, float) else converted
+    if is_tr or step < LEAST_STEP_SECONDS:
+        return None, (
+            f"Its time step of {1000 * step:.4g} ms may be the sequence's repetition time (TR), "
+            "which converters such as dcm2niix store in place of the time between frames."
+        )
+    return 1 / step, ""
 
 
 def middle_slice(path: Path) -> xr.DataArray:

@@ -1,6 +1,7 @@
 """A tracing, paired with the frame that it was drawn on."""
 
 import itertools
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -8,10 +9,11 @@ import cv2
 import numpy as np
 import xarray as xr
 
+from vtlib.io.grids import FACING_LEFT
 from vtlib.io.pixels import Sides, squared
 from vtlib.io.recording import open_stack
 from vtlib.io.stack import Stack
-from vtlib.io.tracing import checked_regions, read_tracing
+from vtlib.io.tracing import checked_regions, has_grid, read_tracing
 from vtlib.schema import (
     INFERIOR,
     POSTERIOR,
@@ -41,23 +43,33 @@ def load_tracing(
 ) -> Tracing:
     """Read and check a tracing, for recordings whose own pixels have `sides`. It is made square."""
     pixel_mm = min(sides)
+    if isinstance(traced_on, str | Path):
+        traced_on = open_stack(Path(traced_on).expanduser())
     frame = _traced_frame(traced_on, traced_frame, pixel_mm)
     if isinstance(traced_on, xr.DataArray):  # which is square already
         sides = pixel_mm, pixel_mm
     frames = cleaned(squared(frame, sides, cubic=True)[None])
     if not shows_anatomy(frames, pixel_mm)[0]:
         raise InputError(f"The traced frame {traced_frame or 0} is blank. Frames count from 0.")
-    name = "The tracing"
+
+    def checked(drawn: np.ndarray, name: str) -> Tracing:
+        regions = squared(checked_regions(drawn, frame.shape, pixel_mm, name), sides)
+        _check_scale(regions, pixel_mm)
+        _check_fit(frames[0], regions, pixel_mm, name)
+        return Tracing(frames[0], regions)
+
     if isinstance(tracing, str | Path):
-        name = f"The tracing {tracing}"
-        tracing = read_tracing(Path(tracing).expanduser(), frame.shape, traced_frame)
-    elif isinstance(tracing, xr.DataArray) and {"y", "x"} <= set(tracing.dims):
+        path, name = Path(tracing).expanduser(), f"The tracing {tracing}"
+        placement = traced_on.placement if isinstance(traced_on, Stack) else None
+        if placement is None and has_grid(path):
+            # An array does not say whether it was turned upright, so the fit has to tell.
+            with suppress(InputError):
+                return checked(read_tracing(path, frame.shape, traced_frame, FACING_LEFT), name)
+        return checked(read_tracing(path, frame.shape, traced_frame, placement), name)
+    if isinstance(tracing, xr.DataArray) and {"y", "x"} <= set(tracing.dims):
         tracing = with_dims(tracing, REGION_DIMS if "region" in tracing.dims else RECORDING_DIMS)
         tracing = tracing.squeeze()
-    regions = squared(checked_regions(np.asarray(tracing), frame.shape, pixel_mm, name), sides)
-    _check_scale(regions, pixel_mm)
-    _check_fit(frames[0], regions, pixel_mm, name)
-    return Tracing(frames[0], regions)
+    return checked(np.asarray(tracing), "The tracing")
 
 
 def _check_scale(regions: np.ndarray, pixel_mm: float) -> None:
@@ -93,9 +105,9 @@ def _check_fit(frame: np.ndarray, regions: np.ndarray, pixel_mm: float, name: st
         )
 
 
-def _traced_frame(traced_on: RecordingSource, index: int | None, pixel_mm: float) -> np.ndarray:
-    if isinstance(traced_on, str | Path):
-        traced_on = open_stack(Path(traced_on).expanduser())
+def _traced_frame(
+    traced_on: Stack | xr.DataArray, index: int | None, pixel_mm: float
+) -> np.ndarray:
     if isinstance(traced_on, Stack):
         return next(
             itertools.islice(traced_on.frames(), _frame_number(index, traced_on.count), None)
