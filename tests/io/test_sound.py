@@ -14,7 +14,7 @@ def test_stereo_at_another_rate_keeps_its_pitch_and_timing(tmp_path):
         file.setparams((2, 2, 44_100, 0, "NONE", ""))
         file.writeframes(np.column_stack([0 * tone, tone]).astype("<i2").tobytes())
     sound = read_sound(tmp_path / "a.wav")
-    assert len(sound) == 32_000
+    assert (len(sound), sound.rate_hz) == (88_200, 44_100)
     assert sound.time.values[np.argmax(abs(sound.values) > 0.05)] == pytest.approx(1.5, abs=1e-3)
     assert abs(np.fft.rfft(sound.values)).argmax() / 2 == 440
 

@@ -6,6 +6,7 @@ import librosa
 import numpy as np
 import xarray as xr
 
+from vtlib.io.sound import at_rate
 from vtlib.schema import InputError
 
 RATE_HZ, CROP, CROPS = 22_050, 21_000, 100
@@ -14,6 +15,7 @@ FLOOR_DB = -60.0
 MAX_SECONDS = 3.0
 QUIETEST = 1e-4  # RMS, of full scale
 _PESQ_HZ = 16_000
+_COMMON_HZ = 16_000
 
 
 def samples_of(sound: xr.DataArray, name: object = "The sound") -> np.ndarray:
@@ -30,7 +32,9 @@ def samples_of(sound: xr.DataArray, name: object = "The sound") -> np.ndarray:
 
 
 def resampled(sound: xr.DataArray) -> np.ndarray:
-    samples = librosa.resample(sound.values, orig_sr=sound.attrs["rate_hz"], target_sr=RATE_HZ)
+    # What lies above the mel bands must not count in the RMS, or a score would depend on the
+    # sample rate of the file.
+    samples = librosa.resample(at_rate(sound, _COMMON_HZ), orig_sr=_COMMON_HZ, target_sr=RATE_HZ)
     return (samples - samples.mean()) / samples.std()
 
 

@@ -22,11 +22,18 @@ def loudness(sound: xr.DataArray) -> xr.DataArray:
     """The level in dB of the voice's band, every 10 ms."""
     rate = sound.attrs["rate_hz"]
     step = round(STEP_SECONDS * rate)
-    band = butter(2, VOICE_HZ, "bandpass", fs=rate, output="sos").astype(np.float32)
+    edges = np.minimum(VOICE_HZ, 0.45 * rate)
+    band = butter(2, edges, "bandpass", fs=rate, output="sos").astype(np.float32)
     samples = sosfilt(band, sound.values)[: len(sound) // step * step].reshape(-1, step)
     power = gaussian_filter1d(np.einsum("ij,ij->i", samples, samples).astype(float) / step, 1)
     level = 10 * np.log10(power + power.max(initial=1e-20) * 10 ** (-RANGE_DB / 10))
     time = float(sound["time"][0]) + (np.arange(len(level)) + 0.5) * step / rate
+    # Missing packets are not a silence. Beside one, the background would pass for speech.
+    is_missing = np.zeros(len(level), bool)
+    for start, end in sound.attrs.get("gaps", ()):
+        is_missing[slice(*np.searchsorted(time, [start, end]))] = True
+    if is_missing.any() and not is_missing.all():
+        level = level.clip(np.quantile(level[~is_missing], 0.1))
     return xr.DataArray(level, {"time": time}, "time", "loudness", {"units": "dB"})
 
 
