@@ -1,5 +1,7 @@
 """Manifests: tables with a row for each of a user's files."""
 
+import difflib
+import logging
 import os
 import re
 import unicodedata
@@ -11,6 +13,8 @@ import numpy as np
 
 from vtlib.io import spreadsheet
 from vtlib.schema import InputError
+
+logger = logging.getLogger(__name__)
 
 MAX_MB = 20
 MAX_LISTED = 20
@@ -26,6 +30,18 @@ COLUMNS: dict[str, type] = {
 }
 ACQUISITION = ("pixel_mm", "fps", "preset", "axes", "variable")
 
+# What people write for the columns whose absence would change a result without an error.
+_OTHER_NAMES = {
+    "fps": r"fps|frames?(rate|per|sec)|^(rate|hz)$",
+    "pixel_mm": r"pixel|^(px|pix)(mm|size)?$|mm(per)?px|^(spatial|inplane)?resolution|^spacing",
+    "voxel_mm": r"voxel",
+    "audio_offset": r"offset|(audio|sound)(delay|lag|shift)",
+    "audio": r"^(sound|wav)$",
+    "labels": r"^textgrids?$",
+}
+_ORDINARY = {"phase", "task", "tasks", "present", "ages", "tract", "training"}  # not misspellings
+_FILLERS = {"id", "name", "no", "nr", "number", "code", "file", "path"}
+
 Row = dict[str, Any]
 
 
@@ -40,7 +56,11 @@ def read_manifest(path: str | Path, *, required: Sequence[str]) -> list[Row]:
     if path.stat().st_size > MAX_MB * 1e6:
         raise InputError(f"{path} is over {MAX_MB} MB, which is too large for a manifest.")
     headings = {name: [name.replace("_", " ")] for name in COLUMNS}
-    table = spreadsheet.read_table(path, headings, required=required, only_other=("notes",))
+    layout = spreadsheet.Layout(headings, required, lambda cells: _names_a_file(cells, path.parent))
+    table = spreadsheet.read_table(path, layout)
+    header = table.attrs.pop("header")
+    other = [h for h, name in zip(header, layout.names(header), strict=True) if h and not name]
+    _check_other_columns(path, other, absent=[name for name in COLUMNS if name not in table])
     rows, problems = [], []
     first_lines: dict[object, int] = {}
     for line, cells in table.iterrows():
@@ -74,6 +94,37 @@ def refuse(path: str | Path, problems: Sequence[str]) -> None:
     if problems:
         more = [f"and {len(problems) - MAX_LISTED} more."] if len(problems) > MAX_LISTED else []
         raise InputError("\n  ".join([f"{path} cannot be used:", *problems[:MAX_LISTED], *more]))
+
+
+def _names_a_file(cells: dict[str, str], folder: Path) -> bool:
+    cell = cells.get("file", "")
+    # `os.path` says no to a name that is too long, where `Path` raises an error.
+    is_there = bool(cell) and os.path.exists(folder / cell.replace("\\", "/"))  # noqa: PTH110
+    return is_there or bool(re.search(r"\w\.[A-Za-z]\w{1,3}$", cell))
+
+
+def _check_other_columns(path: Path, headings: Sequence[str], *, absent: Sequence[str]) -> None:
+    """Other columns are the user's own, unless one looks like a column that is `absent`."""
+    for heading in headings:
+        if meant := _meant_by(heading, absent):
+            raise InputError(
+                f"{path} has the unknown column {heading!r}, which looks like {meant}. Rename it "
+                f"to {meant}, or else to something unlike it, such as 'notes', to have it ignored."
+            )
+    if headings:
+        logger.info("%s: ignoring the columns %s.", path, ", ".join(headings))
+
+
+def _meant_by(heading: str, names: Sequence[str]) -> str | None:
+    words = spreadsheet.plain_heading(re.sub(r"\(.*\)|\[.*\]", "", heading[:100])).split()
+    whole, core = "".join(words), "".join(word for word in words if word not in _FILLERS)
+    letters = {name.replace("_", ""): name for name in names}
+    for spelling in sorted({whole, core} - _ORDINARY):
+        swapped = [known for known in letters if sorted(known) == sorted(spelling)]
+        if close := swapped or difflib.get_close_matches(spelling, letters, 1, 0.75):
+            return letters[close[0]]
+    renamed = (name for name, pattern in _OTHER_NAMES.items() if re.search(pattern, core))
+    return next((name for name in renamed if name in names), None)
 
 
 def _value(cell: str, kind: type, folder: Path) -> Any:

@@ -1,92 +1,191 @@
 """Tables read as people and spreadsheets save them, and written safely for spreadsheets."""
 
 import csv
-import io
+import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import pandas as pd
 
+from vtlib.io import workbook
 from vtlib.schema import InputError
 
-WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
-SUFFIXES = (".csv", ".tsv", *WORKBOOKS)
+SUFFIXES = (".csv", ".tsv", *workbook.SUFFIXES)
 DELIMITERS = ",;\t|"
 MAX_TITLE_ROWS = 20
+MAX_CELL_LINES = 100
 _SECONDS = re.compile(r"(?:(?:(\d+):)?(\d+):|([-+]))?((?:\d+[.,]?\d*|[.,]\d+)(?:e[-+]?\d+)?) ?s?")
+
+Record = tuple[int, list[str]]
+"""The number of a row's first line, and its cells."""
 
 
 class NoHeaderError(InputError):
     """No row names the required columns, so the file may be a table of something else."""
 
 
+class Layout(NamedTuple):
+    """What a kind of table holds."""
+
+    columns: Mapping[str, Sequence[str]]
+    """The headings that each column may have, as from `plain_heading`."""
+    required: Sequence[str]
+    is_row: Callable[[dict[str, str]], bool]
+    """Whether these cells could be a row. A quote that would swallow a row is a stray one."""
+    telling: Sequence[str] = ()
+    """A table with one of these columns is of this kind, even if its header is at fault."""
+
+    def names(self, header: Sequence[str]) -> list[str]:
+        """The column of each heading; empty for an unknown one."""
+        known = {heading: name for name, headings in self.columns.items() for heading in headings}
+        return [known.get(plain_heading(heading), "") for heading in header]
+
+
+def plain_heading(heading: str) -> str:
+    """In lower case, with spaces for punctuation: "Start_time (s)" is "start time s"."""
+    return re.sub(r"[\W_]+", " ", heading.lower()).strip()
+
+
 def read_text(path: Path) -> str:
-    try:
-        return path.read_text(encoding="utf-8-sig")
-    except UnicodeError as error:
-        raise InputError(f"{path} is not UTF-8 text. Save it as CSV UTF-8.") from error
+    """UTF-8, or the UTF-16 of Praat and Excel. `cells_of` refuses a byte that is neither."""
+    data = path.read_bytes()
+    return data.decode(json.detect_encoding(data), "replace")
 
 
-def read_table(
-    path: Path,
-    columns: Mapping[str, Sequence[str]],
-    *,
-    required: Sequence[str],
-    only_other: Sequence[str] | None = None,
-) -> pd.DataFrame:
-    """The cells of the `columns` that are present, as text, indexed by their line in the file.
+def read_lines(path: Path) -> list[str]:
+    return re.split(r"\r\n?|\n", read_text(path))
 
-    `columns` gives the headings that each may have. The header is the first row with the
-    `required` ones, which also settles the delimiter. Other columns are left out, or are an error
-    unless they are among `only_other`.
+
+def read_table(path: Path, layout: Layout) -> pd.DataFrame:
+    """The cells of the known columns, as text, indexed by their line in the file.
+
+    The header is the first row with the required columns, which also settles the delimiter or
+    the sheet. The table's ``attrs["header"]`` has all of its headings as written.
     """
-    known = {heading: name for name, headings in columns.items() for heading in headings}
-    lines = io.StringIO(read_text(path)).readlines()
-    for number, line in enumerate(lines[:MAX_TITLE_ROWS]):
-        for delimiter in DELIMITERS:
-            header = next(csv.reader([line[:10_000]], delimiter=delimiter, skipinitialspace=True))
-            names = [known.get(re.sub(r"[\W_]+", " ", h.lower()).strip(), "") for h in header]
-            if set(required) <= set(names):
-                unknown = [h for h, n in zip(header, names, strict=True) if not n]
-                unknown = [h for h in unknown if h.strip().lower() not in ("", *(only_other or ()))]
-                if only_other is not None and unknown:
-                    raise InputError(
-                        f"{path} has the unknown column {unknown[0]!r}. Rename or remove it. "
-                        f"The columns are: {', '.join(columns)}."
-                    )
-                return cells_of(path, lines[number + 1 :], names, delimiter, first_line=number + 2)
-    wanted = " and ".join(required)
-    raise NoHeaderError(f"{path} has no header row with the columns {wanted}. Add or rename them.")
+    if path.suffix.lower() in workbook.SUFFIXES:
+        sheets = workbook.sheets_of(path)
+        heads = {name: list(enumerate(rows[:MAX_TITLE_ROWS], 1)) for name, rows in sheets.items()}
+        headers = _headers(path, heads, layout)
+        if len(headers) > 1:
+            raise InputError(
+                f"{path} has such a table on more than one sheet: {', '.join(headers)}. "
+                "Save the sheet that you mean as a file of its own."
+            )
+        ((sheet, (line, header)),) = headers.items()
+        records: Iterable[Record] = enumerate(sheets[sheet][line:], line + 1)
+    else:
+        lines = read_lines(path)
+        top = [line[:10_000] for line in lines[:MAX_TITLE_ROWS]]
+        headers = _headers(path, {d: _head(top, d, layout) for d in DELIMITERS}, layout)
+        delimiter, (line, header) = min(headers.items(), key=lambda item: item[1][0])
+        records = _body(path, lines, line, header, delimiter, layout)
+    table = cells_of(path, records, layout.names(header))
+    table.attrs["header"] = header
+    return table
 
 
-def cells_of(
-    path: Path, lines: Sequence[str], names: Sequence[str], delimiter: str, *, first_line: int
-) -> pd.DataFrame:
+def cells_of(path: Path, records: Iterable[Record], names: Sequence[str]) -> pd.DataFrame:
     """The rows that are not empty. A column whose name is empty is left out."""
     kept = [name for name in names if name]
     if repeated := [name for name in kept if kept.count(name) > 1]:
         raise InputError(f"{path} has more than one column for {repeated[0]}. Keep one.")
-    reader, rows = csv.reader(lines, delimiter=delimiter, skipinitialspace=True), {}
-    try:
-        for row in reader:
-            line, cells = first_line + reader.line_num - 1, [cell.strip() for cell in row]
-            if any(cells[len(names) :]):
-                raise InputError(
-                    f"{path}, line {line}, has more cells than there are columns. "
-                    f"Quote any value that holds a {delimiter!r}."
-                )
-            cells += [""] * len(names)
-            named = [cell for name, cell in zip(names, cells, strict=False) if name]
-            if any("\n" in cell for cell in named):
-                raise InputError(
-                    f"{path}, line {line}, ends a cell of several lines. Check its quotes."
-                )
-            if any(named):
-                rows[line] = named
-    except csv.Error as error:
-        raise InputError(f"{path}, line {first_line + reader.line_num - 1}: {error}.") from error
+    rows = {}
+    for line, cells in records:
+        padded = [*cells, *[""] * len(names)]
+        named = [cell.strip() for name, cell in zip(names, padded, strict=False) if name]
+        if "\ufffd" in "".join(named):
+            raise InputError(f"{path}, line {line}, is not UTF-8 text. Save it as CSV UTF-8.")
+        if any(named):
+            rows[line] = named
     return pd.DataFrame(list(rows.values()), list(rows), kept, dtype="str")
+
+
+def _headers(path: Path, heads: Mapping[str, list[Record]], layout: Layout) -> dict[str, Record]:
+    """The header among each of these sets of first rows, where there is one."""
+    headers: dict[str, Record] = {}
+    seen: set[str] = set()
+    for key, records in heads.items():
+        for line, cells in records:
+            names = set(layout.names(cells))
+            seen |= names
+            if names >= set(layout.required):
+                headers.setdefault(key, (line, cells))
+    if not headers:
+        error = InputError if seen & set(layout.telling) else NoHeaderError
+        wanted = " and ".join(layout.required)
+        raise error(f"{path} has no header row with the columns {wanted}. Add or rename them.")
+    return headers
+
+
+def _head(lines: Sequence[str], delimiter: str, layout: Layout) -> list[Record]:
+    """The first rows. A stray quote in a title must not swallow the header."""
+
+    def is_header(cells: list[str]) -> bool:
+        return set(layout.names(cells)) >= set(layout.required)
+
+    return [(line, cells) for line, cells, _ in _records(lines, 0, delimiter, is_header)]
+
+
+def _body(
+    path: Path,
+    lines: list[str],
+    header_line: int,
+    header: list[str],
+    delimiter: str,
+    layout: Layout,
+) -> Iterator[Record]:
+    names = layout.names(header)
+
+    def is_row(cells: list[str]) -> bool:
+        return layout.is_row({n: c.strip() for n, c in zip(names, cells, strict=False)})
+
+    # Praat and tab-separated files leave a quote as it is, and SAMPA marks stress with one.
+    is_literal = delimiter == "\t" or "tmin" in header
+    first = header_line + "".join(header).count("\n")
+    for line, cells, is_regular in _records(lines, first, delimiter, is_row):
+        named = (cell for name, cell in zip(names, cells, strict=False) if name)
+        if not (is_regular or is_literal) and any(re.fullmatch('"[^"]*', cell) for cell in named):
+            raise InputError(
+                f"{path}, line {line}, opens a quote and does not close it. Check its quotes."
+            )
+        if any(cell.strip() for cell in cells[len(names) :]):
+            raise InputError(
+                f"{path}, line {line}, has more cells than there are columns. "
+                f"Quote any value that holds a {delimiter!r}."
+            )
+        yield line, cells
+
+
+def _records(
+    lines: Sequence[str], first: int, delimiter: str, is_row: Callable[[list[str]], bool]
+) -> Iterator[tuple[int, list[str], bool]]:
+    """Each row's line and cells, and whether its quotes follow the rules of CSV."""
+    at = first
+    while at < len(lines):
+        ahead = (line + "\n" for line in lines[at : at + MAX_CELL_LINES])
+        reader = csv.reader(ahead, delimiter=delimiter, skipinitialspace=True, strict=True)
+        try:
+            cells = next(reader)
+            swallowed = lines[at + 1 : at + reader.line_num]
+            is_regular = not any(is_row(_split(line, delimiter)) for line in swallowed)
+        except csv.Error:
+            is_regular = False
+        yield at + 1, cells if is_regular else _split(lines[at], delimiter), is_regular
+        at += reader.line_num if is_regular else 1
+
+
+def _split(line: str, delimiter: str) -> list[str]:
+    """The cells of one line. A quote that does not enclose a whole cell is only a character."""
+    cells = re.findall(
+        rf' *(?:"((?:[^"]|"")*)" *|([^{delimiter}]*))[{delimiter}]', line + delimiter
+    )
+    return [quoted.replace('""', '"') or bare for quoted, bare in cells]
+
+
+def has_seconds(cell: str) -> bool:
+    return _SECONDS.fullmatch(cell.lower().replace("−", "-")) is not None
 
 
 def seconds_of(path: Path, cells: pd.Series) -> list[float]:

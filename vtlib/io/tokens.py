@@ -1,19 +1,19 @@
 """Word and phone labels: Praat TextGrids, USC ``.trans`` files and tables."""
 
-import re
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from vtlib.io import spreadsheet
+from vtlib.io.tiers import TIERS, chosen_tiers, in_tiers, kind_of, told_apart, with_kinds
 from vtlib.schema import InputError, labels_at, make_tokens
 
 MAX_MB = 50
-PAUSES = {"", "sil", "sp", "pau", "<p:>", "<sil>", "<eps>", "h#", "#"}
-TIERS = {
-    "phone": ("phone", "phones", "phoneme", "phonemes", "segment", "segments", "mau"),
-    "word": ("word", "words", "ort", "token", "tokens", "label", "labels", "text"),
-}
+MAX_OVERLAP_SECONDS = 0.025  # boundaries that were typed or rounded need not meet exactly
+PAUSE_SIGNS = {"", "<p:>", "<sil>", "<eps>", "h#", "#"}
+# These can be words too, so in a tier of words only the spellings of aligners are pauses.
+PAUSE_WORDS = {"sil", "SIL", "sp", "pau"}
 _UNITS = ("", " s", " sec", " seconds", " time", " time s")
 COLUMNS = {
     "start": [
@@ -24,7 +24,15 @@ COLUMNS = {
     "word": ("word", "words"),
     "label": ("label", "labels", "text"),
     "tier": ("tier",),
+    "type": ("type",),
+    "speaker": ("speaker",),
 }
+_LAYOUT = spreadsheet.Layout(
+    COLUMNS,
+    required=("start", "end"),
+    is_row=lambda cells: any(spreadsheet.has_seconds(cells.get(k, "")) for k in ("start", "end")),
+    telling=tuple(TIERS),
+)
 
 
 def read_tokens(
@@ -42,42 +50,89 @@ def read_tokens(
         raise InputError(f"{path} is over {MAX_MB} MB, which is too large for a label file.")
     rows = textgrid_rows(path) if path.suffix.lower() == ".textgrid" else _table_rows(path)
     if "tier" in rows and "label" in rows:
-        rows = _chosen_tiers(path, rows, {"phone": phone_tier, "word": word_tier})
+        rows = chosen_tiers(path, rows, {"phone": phone_tier, "word": word_tier})
     elif phone_tier or word_tier:
         raise InputError(f"{path} has no tiers to choose from. Name its columns phone and word.")
-    elif free := [name for name in ("word", "phone") if name not in rows]:
-        rows = rows.rename(columns={"label": free[0]})
-    labels = {name: _spoken(rows[name]) for name in TIERS if name in rows}
-    tokens = make_tokens(rows["start"], rows["end"], **labels)
-    # A phone whose row has no word takes the word that holds its middle.
+    else:
+        rows = with_kinds(rows)
+    labels = {name: _without_pauses(rows[name], name) for name in TIERS if name in rows}
+    tokens = make_tokens(rows["start"], rows["end"], **labels).drop_duplicates()
     words = tokens[(tokens["phone"] == "") & (tokens["word"] != "")]
-    around = labels_at(words, "word", (tokens["start"] + tokens["end"]).to_numpy() / 2)
-    lacking = (tokens["phone"] != "") & (tokens["word"] == "")
-    tokens["word"] = tokens["word"].mask(lacking, pd.Series(around, dtype="str"))
-    for finest in TIERS:
-        if (spoken := tokens[finest] != "").any():
-            return tokens[spoken].reset_index(drop=True)
-    raise InputError(f"{path} labels no phone and no word.")
+    phones = tokens[tokens["phone"] != ""]
+    if len(phones):
+        _check_in_turn(path, phones, "phone")
+        # A phone whose row has no word takes the word that holds its middle.
+        if (lacking := phones["word"] == "").any():
+            _check_in_turn(path, words, "word")
+            around = labels_at(words, "word", (phones["start"] + phones["end"]).to_numpy() / 2)
+            phones = phones.assign(word=phones["word"].mask(lacking, around))
+        return phones.reset_index(drop=True)
+    words = words[~words["word"].isin(PAUSE_WORDS)]
+    if not len(words):
+        raise InputError(f"{path} labels no phone and no word.")
+    _check_in_turn(path, words, "word")
+    return words.reset_index(drop=True)
 
 
-def _spoken(labels: pd.Series) -> pd.Series:
+def _without_pauses(labels: pd.Series, kind: str) -> pd.Series:
+    """A word such as "pau" stays for now: it is no pause if phones are spoken in it."""
     labels = labels.astype("str").str.replace(r"\s+", " ", regex=True).str.strip()
-    return labels.str.normalize("NFC").mask(labels.str.lower().isin(PAUSES), "")
+    pauses = PAUSE_SIGNS | PAUSE_WORDS if kind == "phone" else PAUSE_SIGNS
+    return labels.str.normalize("NFC").mask(labels.str.lower().isin(pauses), "")
+
+
+def _check_in_turn(path: Path, tokens: pd.DataFrame, kind: str) -> None:
+    """A frame can have only one label of each kind."""
+    tokens = tokens[tokens["end"] > tokens["start"]]
+    start, end, label = (tokens[name].to_numpy() for name in ("start", "end", kind))
+    shorter = np.minimum((end - start)[:-1], (end - start)[1:])
+    overlaps = np.flatnonzero(end[:-1] - start[1:] > np.minimum(shorter / 2, MAX_OVERLAP_SECONDS))
+    if len(overlaps):
+        at = overlaps[0]
+        first, second = (f"{label[n]!r} ({start[n]:g} to {end[n]:g} s)" for n in (at, at + 1))
+        raise InputError(
+            f"{path}: the {kind}s {first} and {second} overlap. Correct their times. If they are "
+            "of different tiers or speakers, name those in a column called tier, and choose with "
+            "--phone-tier and --word-tier."
+        )
 
 
 def _table_rows(path: Path) -> pd.DataFrame:
     if path.suffix.lower() == ".trans":
         # The sentence comes last, and may hold commas.
-        lines = [",".join(row.split(",")[:4]) for row in spreadsheet.read_text(path).splitlines()]
-        rows = spreadsheet.cells_of(path, lines, ["start", "end", *TIERS], ",", first_line=1)
+        cells = (line.split(",")[:4] for line in spreadsheet.read_lines(path))
+        rows = spreadsheet.cells_of(path, enumerate(cells, 1), ["start", "end", *TIERS])
     else:
-        rows = spreadsheet.read_table(path, COLUMNS, required=["start", "end"])
+        rows = spreadsheet.read_table(path, _LAYOUT)
+    is_from_praat = {"tmin", "text", "tmax"} <= set(rows.attrs.pop("header", ()))
     if not {"label", *TIERS} & set(rows):
         raise InputError(f"{path} has no column named phone, word or label. Rename one.")
     rows = rows.assign(**{k: spreadsheet.seconds_of(path, rows[k]) for k in ("start", "end")})
     if len(backwards := rows.index[rows["end"] < rows["start"]]):
         raise InputError(f"{path}, line {backwards[0]}, ends before it starts.")
-    return rows
+    if is_from_praat:
+        rows["label"] = rows["label"].mask(_are_praats_blanks(rows), "")
+    return in_tiers(rows)
+
+
+def _are_praats_blanks(rows: pd.DataFrame) -> pd.Series:
+    """In a tab-separated table Praat writes "?" for an empty label, which is SAMPA's glottal stop.
+
+    Only a tier that covers the time from 0 without a hole can have its empty intervals listed. Even
+    there, a "?" within a word is one of its phones.
+    """
+    is_blank = pd.Series(False, rows.index)
+    if (rows["label"] == "").any():
+        return is_blank
+    tiers = rows["tier"] if "tier" in rows else pd.Series("", rows.index)
+    words = rows[(tiers.map(kind_of) == "word") & (rows["label"] != "?")]
+    spoken = make_tokens(words["start"], words["end"], word=words["label"])
+    for _, tier in rows.sort_values("start").groupby(tiers):
+        start, end = tier["start"].to_numpy(), tier["end"].to_numpy()
+        if start[0] <= 0 and (start[1:] <= end[:-1]).all():
+            is_outside_words = labels_at(spoken, "word", (start + end) / 2) == ""
+            is_blank[tier.index] = (tier["label"] == "?") & is_outside_words
+    return is_blank
 
 
 def textgrid_rows(path: Path) -> pd.DataFrame:
@@ -88,10 +143,9 @@ def textgrid_rows(path: Path) -> pd.DataFrame:
     rows = []
     try:
         grid = parselmouth.read(str(path))
-        for tier in range(1, call(grid, "Get number of tiers") + 1):
-            if not call(grid, "Is interval tier", tier):
-                continue
-            name = call(grid, "Get tier name", tier)
+        numbers = range(1, call(grid, "Get number of tiers") + 1)
+        tiers = [tier for tier in numbers if call(grid, "Is interval tier", tier)]
+        for tier, name in told_apart({n: call(grid, "Get tier name", n) for n in tiers}).items():
             for interval in range(1, call(grid, "Get number of intervals", tier) + 1):
                 parts = ("start time", "end time", "label")
                 rows.append(
@@ -101,34 +155,3 @@ def textgrid_rows(path: Path) -> pd.DataFrame:
         reason = str(error).splitlines()[0]
         raise InputError(f"Praat cannot read {path} as a TextGrid: {reason}") from error
     return pd.DataFrame(rows, columns=["tier", "start", "end", "label"])
-
-
-def _chosen_tiers(path: Path, rows: pd.DataFrame, given: dict[str, str | None]) -> pd.DataFrame:
-    """The rows of the phone and word tiers, with their labels in columns of those names."""
-    names = list(rows["tier"].unique())
-    advice = (
-        f"Its interval tiers are: {', '.join(names) or 'none'}. "
-        "Choose with --phone-tier and --word-tier."
-    )
-    chosen = {kind: name for kind, name in given.items() if name is not None}
-    if missing := [name for name in chosen.values() if name not in names]:
-        raise InputError(f"{path} has no tier {missing[0]!r}. {advice}")
-    for kind in [kind for kind in TIERS if kind not in chosen]:
-        free = [name for name in names if name not in chosen.values()]
-        found = [name for name in free if _kind_of(name) == kind]
-        if len(found) > 1:
-            raise InputError(f"{path} has more than one {kind} tier. {advice}")
-        if found:
-            chosen[kind] = found[0]
-    if not chosen and len(names) == 1:
-        chosen = {"word": names[0]}
-    if not chosen:
-        raise InputError(f"{path} has no tier named phones or words. {advice}")
-    labels = {kind: rows["label"].where(rows["tier"] == name, "") for kind, name in chosen.items()}
-    return rows.assign(**labels)
-
-
-def _kind_of(tier: str) -> str | None:
-    """Aligners add to a name: "speaker - phones" holds phones, and "ORT-MAU" words."""
-    name = re.sub(r".* - |-mau$", "", tier.lower()).strip()
-    return next((kind for kind, names in TIERS.items() if name in names), None)
