@@ -183,6 +183,33 @@ def test_ambiguous_arrays_ask(tmp_path):
         open_stack(tmp_path / "c.npy")
 
 
+@pytest.mark.parametrize("side", [68, 84])
+@pytest.mark.parametrize("transposed", [False, True])
+def test_the_usc_toolbox_lists_each_frame_column_by_column(tmp_path, side, transposed):
+    frames = np.random.default_rng(0).random((70, side, side), np.float32)
+    matrix = np.array([frame.ravel("F") for frame in frames])
+    matrix = matrix.T if transposed else matrix
+    scipy.io.savemat(tmp_path / "a.mat", {"mri_data": matrix})
+    with h5py.File(tmp_path / "b.mat", "w", userblock_size=512) as file:
+        file["mri_data"] = matrix.T
+    for name in ("a.mat", "b.mat"):
+        assert np.array_equal(read_recording(tmp_path / name, preset=f"usc-{side}"), frames)
+
+
+@pytest.mark.parametrize(
+    ("name", "side", "by_columns", "by_rows"),
+    [("a.npy", 68, "txy", "tyx"), ("a.mat", 80, "tyx", "txy")],
+)
+def test_other_flattened_frames_ask_for_their_order(tmp_path, name, side, by_columns, by_rows):
+    frames = np.random.default_rng(0).random((3, side, side))
+    np.save(tmp_path / "a.npy", frames.reshape(3, -1))
+    scipy.io.savemat(tmp_path / "a.mat", {"frames": frames.reshape(3, -1)})
+    with pytest.raises(InputError, match=f"--axes {by_columns} if .* column.*--axes {by_rows} if"):
+        open_stack(tmp_path / name)
+    assert np.array_equal(list(open_stack(tmp_path / name, axes=by_rows).frames()), frames)
+    assert np.array_equal(list(open_stack(tmp_path / name, axes=by_columns).frames()), frames.mT)
+
+
 @pytest.mark.parametrize(
     ("write", "missing"), [(as_images, "s2 frame4.png"), (as_dicom_series, "IM5")]
 )

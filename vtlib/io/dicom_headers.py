@@ -49,6 +49,8 @@ class Frame(NamedTuple):
         value = self.get(name)
         if value is None:
             return []
+        if isinstance(value, bytes):  # a list of numbers of over 64 kB is stored without its type
+            return list(map(float, value.split(b"\\")))
         return [value] if isinstance(value, str | int | float) else list(value)
 
 

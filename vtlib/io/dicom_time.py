@@ -15,6 +15,7 @@ from vtlib.schema import InputError
 
 DAY_SECONDS = 86_400
 LEAST_BLOCK_SECONDS = 0.5  # stamps that repeat for this long belong to a block of frames
+LEAST_FPS = 3  # files that start further apart than this explains have pauses between them
 MAX_DISAGREEMENT = 0.02
 _MOMENTS = ("TemporalPositionIndex", "TemporalPositionIdentifier")
 _TRIGGERS = ("TriggerTime", "NominalCardiacTriggerDelayTime")
@@ -236,7 +237,8 @@ def _cine_stamps(path: Path, files: list[list[Frame]], counted: bool) -> np.ndar
     lengths = np.array([times[-1] + period for times in within[:-1]])
     if starts is not None:
         pauses = np.diff(starts) - lengths
-        pauses[abs(pauses) < clock_of(starts).tick + period / 2] = 0
+        whole_seconds = np.allclose(np.diff(starts), np.diff(starts).round(), rtol=0)
+        pauses[abs(pauses) < (1 if whole_seconds else clock_of(starts).tick) + period / 2] = 0
         if pauses.min() < 0:
             raise InputError(f"The files of {path} overlap in time. Give each a folder of its own.")
         lengths += np.round(pauses / period) * period
@@ -272,15 +274,19 @@ def _check_stored_in_order(path: Path, frames: list[Frame], stamps: np.ndarray |
     files = _by_file(frames)
     if len(files) == 1:
         return
+    counts = np.array([len(own) for own in files[:-1]])
+    starts = _file_starts(files) if _is_split(frames) else None
+    if stamps is None and starts is not None and (np.diff(starts) > 1 + counts / LEAST_FPS).any():
+        raise InputError(f"The files of {path} are separate runs. Give each a folder of its own.")
     if _is_split(frames) and (numbers := _file_numbers(files)) is not None:
-        steps, counts = np.diff(numbers), [len(own) for own in files[:-1]]
+        steps = np.diff(numbers)
         if stamps is None and np.ptp(steps) and (steps != counts).any():
             raise InputError(
                 f"A file of the series in {path} is missing, so the later frames have no times. "
                 "Copy the series again."
             )
         return
-    if _is_split(frames) and _file_starts(files) is not None:
+    if starts is not None:
         return
     copies = len({own[0].get("SOPInstanceUID") for own in files}) < len(files)
     if copies or stamps is None or len(set(stamps)) < 3 or (np.diff(stamps) < 0).any():

@@ -8,8 +8,8 @@ import numpy as np
 from vtlib.schema import InputError
 
 PARALLEL = 0.8  # the least cosine between two axes that run the same way
-# The placement of a sagittal frame that faces left, for a recording that stores none.
-FACING_LEFT = np.array([[0, 1, 0], [0, 0, -1], [np.nan] * 3])
+# The placements of an upright sagittal frame that faces left or right, at an unknown place.
+SAGITTAL = tuple(np.array([[0, back, 0], [0, 0, -1], [np.nan] * 3]) for back in (1, -1))
 
 
 class Grid(NamedTuple):
@@ -38,7 +38,7 @@ def on_frames(
     masks = masks[:, (frame if frame in drawn else drawn[0]) - first]
     weights = []
     for place, used in zip(places, (masks.any(axis=(0, 1)), masks.any(axis=(0, 2))), strict=True):
-        distances = abs(place[:, None] - np.arange(len(used)))
+        distances = abs(place[:, None] - np.arange(used.size))
         if distances.min(axis=0)[used].max() > 0.51 * max(abs(place[1] - place[0]), 1):
             raise InputError(
                 f"The tracing {path} reaches beyond frames of {shape[1]} × {shape[0]} px. "

@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 import xarray as xr
 
-from vtlib.io.grids import FACING_LEFT
+from vtlib.io.grids import SAGITTAL
 from vtlib.io.pixels import Sides, squared
 from vtlib.io.recording import open_stack
 from vtlib.io.stack import Stack
@@ -51,25 +51,37 @@ def load_tracing(
     frames = cleaned(squared(frame, sides, cubic=True)[None])
     if not shows_anatomy(frames, pixel_mm)[0]:
         raise InputError(f"The traced frame {traced_frame or 0} is blank. Frames count from 0.")
-
-    def checked(drawn: np.ndarray, name: str) -> Tracing:
-        regions = squared(checked_regions(drawn, frame.shape, pixel_mm, name), sides)
-        _check_scale(regions, pixel_mm)
-        _check_fit(frames[0], regions, pixel_mm, name)
-        return Tracing(frames[0], regions)
-
+    name = "The tracing"
     if isinstance(tracing, str | Path):
-        path, name = Path(tracing).expanduser(), f"The tracing {tracing}"
+        name, path = f"The tracing {tracing}", Path(tracing).expanduser()
         placement = traced_on.placement if isinstance(traced_on, Stack) else None
         if placement is None and has_grid(path):
-            # An array does not say whether it was turned upright, so the fit has to tell.
-            with suppress(InputError):
-                return checked(read_tracing(path, frame.shape, traced_frame, FACING_LEFT), name)
-        return checked(read_tracing(path, frame.shape, traced_frame, placement), name)
-    if isinstance(tracing, xr.DataArray) and {"y", "x"} <= set(tracing.dims):
+            placement = _best_placement(path, frame, traced_frame, pixel_mm)
+        tracing = read_tracing(path, frame.shape, traced_frame, placement)
+    elif isinstance(tracing, xr.DataArray) and {"y", "x"} <= set(tracing.dims):
         tracing = with_dims(tracing, REGION_DIMS if "region" in tracing.dims else RECORDING_DIMS)
         tracing = tracing.squeeze()
-    return checked(np.asarray(tracing), "The tracing")
+    regions = squared(checked_regions(np.asarray(tracing), frame.shape, pixel_mm, name), sides)
+    _check_scale(regions, pixel_mm)
+    if _fit(frames[0], regions, pixel_mm) < MIN_BRIGHTER:
+        raise InputError(
+            f"{name} does not fit the traced frame: its tongue and jaw do not lie on that frame's. "
+            "Check --traced-on and --traced-frame, and that it is not mirrored or shifted."
+        )
+    return Tracing(frames[0], regions)
+
+
+def _best_placement(
+    path: Path, frame: np.ndarray, number: int | None, pixel_mm: float
+) -> np.ndarray | None:
+    """An array does not say whether it was turned upright when read, so the fit has to tell."""
+
+    def fit(placement: np.ndarray | None) -> float:
+        with suppress(InputError):
+            return _fit(frame, read_tracing(path, frame.shape, number, placement), pixel_mm)
+        return 0
+
+    return max((None, *SAGITTAL), key=fit)
 
 
 def _check_scale(regions: np.ndarray, pixel_mm: float) -> None:
@@ -88,7 +100,7 @@ def _check_scale(regions: np.ndarray, pixel_mm: float) -> None:
         )
 
 
-def _check_fit(frame: np.ndarray, regions: np.ndarray, pixel_mm: float, name: str) -> None:
+def _fit(frame: np.ndarray, regions: np.ndarray, pixel_mm: float) -> float:
     """The tongue and jaw are bright against the air in any scan, so their tracing must be too."""
     inferior, air = regions[INFERIOR] > 0.5, regions.max(axis=0) <= 0.5
 
@@ -97,12 +109,7 @@ def _check_fit(frame: np.ndarray, regions: np.ndarray, pixel_mm: float, name: st
         return gap * pixel_mm <= max(EDGE_MM, pixel_mm)
 
     inside, outside = frame[inferior & near(air)], np.sort(frame[air & near(inferior)])
-    brighter = np.searchsorted(outside, inside).sum() / max(inside.size * outside.size, 1)
-    if brighter < MIN_BRIGHTER:
-        raise InputError(
-            f"{name} does not fit the traced frame: its tongue and jaw do not lie on that frame's. "
-            "Check --traced-on and --traced-frame, and that it is not mirrored or shifted."
-        )
+    return np.searchsorted(outside, inside).sum() / max(inside.size * outside.size, 1)
 
 
 def _traced_frame(
