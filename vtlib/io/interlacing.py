@@ -9,7 +9,7 @@ import numpy as np
 LEAST_FRAMES = 6
 COLUMNS = 16  # averaging along the lines removes noise, and keeps the comb
 # How much worse a field fits the next frame than its own, as a share of its own misfit.
-SOME_MOTION, CLEAR_MOTION = 0.1, 0.6
+LEAST_MOTION = 0.1
 
 
 class Scan(NamedTuple):
@@ -30,21 +30,25 @@ def scan_of(frames: Iterable[np.ndarray], *, declared: bool, top_first: bool) ->
     lines = _moving_part(frames)
     if len(lines) < LEAST_FRAMES or lines.shape[1] < 8:
         return as_declared
-    now, then = lines[:-1], lines[1:]
+    # A cut, or a caption that changes, says nothing of the fields and would outweigh the rest.
+    changes = np.square(np.diff(lines, axis=0)).mean(axis=(1, 2))
+    pairs = np.flatnonzero(changes <= np.quantile(changes, 0.9))
+    now, then = lines[pairs], lines[pairs + 1]
     own = (_comb(now) + _comb(then)) / 2
     bottom_to_next, top_to_next = _comb(_woven(then, now)) - own, _comb(_woven(now, then)) - own
     near, far = sorted([bottom_to_next, top_to_next])
-    if far <= SOME_MOTION * own:
+    if far <= LEAST_MOTION * own:
         return as_declared
     top_first = bottom_to_next < top_to_next
+    # A sharp edge that moves two lines a frame also favours one field, but it is not combed.
+    change = then - now
+    is_combed = _comb(change) > (_comb(change[:, ::2]) + _comb(change[:, 1::2])) / 2
     if not declared:
-        # A sharp edge that moves two lines a frame passes the first test, but is not combed.
-        change = then - now
-        is_combed = _comb(change) > (_comb(change[:, ::2]) + _comb(change[:, 1::2])) / 2
         return Scan(True, False, top_first) if near < 0.35 * far and is_combed else as_declared
     if near < 0.55 * far:
-        return Scan(True, True, top_first)
-    return Scan(False, far > CLEAR_MOTION * own) if near > 0.8 * far else as_declared
+        return Scan(True, is_combed, top_first)
+    # This is never certain, since compression can also smooth a comb away.
+    return Scan(False, False) if near > 0.8 * far else as_declared
 
 
 def fields_of(frames: Iterable[np.ndarray], *, top_first: bool) -> Iterator[np.ndarray]:

@@ -127,6 +127,11 @@ def _clock(path: Path, stream: av.VideoStream) -> Clock:
         hours, minutes, seconds = map(float, stream.metadata["DURATION"].split(":"))
         if (3600 * hours + 60 * minutes + seconds) / tick > max(end, stamps[-1] + step) + step / 2:
             raise _cut_off(path, stored, None)
+    if stream.container.format.name == "mpeg" and codec.framerate:
+        # Small frames of an .mpg file share one stamp, and FFmpeg's guesses for the rest are poor.
+        fps = float(codec.framerate)
+        if round(np.ptp(stamps) * tick * fps) + 1 == len(stamps):
+            return Clock(np.arange(len(stamps)), fps)
     rates = stream.average_rate, codec.framerate, stream.base_rate
     times = tick * (_avi_ticks(stream, ticks) if is_avi else stamps)
     clock = clock_of(path, times, [float(rate) for rate in rates if rate])
