@@ -32,7 +32,7 @@ ACQUISITION = ("pixel_mm", "fps", "preset", "axes", "variable")
 
 # What people write for the columns whose absence would change a result without an error.
 _OTHER_NAMES = {
-    "fps": r"fps|frames?(rate|per|sec)|^(rate|hz)$",
+    "fps": r"fps|frames?(rate|per|sec)|^(rate|hz|framess)$",
     "pixel_mm": r"pixel|^(px|pix)(mm|size)?$|mm(per)?px|^(spatial|inplane)?resolution|^spacing",
     "voxel_mm": r"voxel",
     "audio_offset": r"offset|(audio|sound)(delay|lag|shift)",
@@ -130,7 +130,12 @@ def _meant_by(heading: str, names: Sequence[str]) -> str | None:
 def _value(cell: str, kind: type, folder: Path) -> Any:
     if not cell:
         return None
+    if re.search(r"[\0\n\x1b]", cell):
+        raise InputError(f"is {cell[:40]!r}, which has a line break or a control character")
+    if kind is int and re.fullmatch(r"\d{1,3}[.,]000", cell):
+        raise InputError(f"is {cell!r}, which may be in thousands. Write it as plain digits")
     if kind in (float, int):
+        cell = unicodedata.normalize("NFKC", cell).replace("−", "-")
         number = float(cell.replace(",", ".")) if _NUMBER.fullmatch(cell) else np.nan
         if not np.isfinite(number) or number != kind(number):
             raise InputError(f"is {cell[:40]!r}, which is not a {'whole ' * (kind is int)}number")

@@ -3,6 +3,7 @@
 import csv
 import json
 import re
+import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -17,6 +18,8 @@ DELIMITERS = ",;\t|"
 MAX_TITLE_ROWS = 20
 MAX_CELL_LINES = 100
 _SECONDS = re.compile(r"(?:(?:(\d+):)?(\d+):|([-+]))?((?:\d+[.,]?\d*|[.,]\d+)(?:e[-+]?\d+)?) ?s?")
+_UNIT = re.compile(r"[(\[]?(-|s|sec|seconds|mm|px|fps|hz|frames?(/s)?|)[)\]]?", re.IGNORECASE)
+_FAILED_FORMULA = re.compile(r"#(N/A|NAME\?|(DIV/0|NULL|NUM|REF|VALUE|SPILL|CALC)!)")
 
 Record = tuple[int, list[str]]
 """The number of a row's first line, and its cells."""
@@ -82,6 +85,8 @@ def read_table(path: Path, layout: Layout) -> pd.DataFrame:
         delimiter, (line, header) = min(headers.items(), key=lambda item: item[1][0])
         records = _body(path, lines, line, header, delimiter, layout)
     table = cells_of(path, records, layout.names(header))
+    if len(table) and all(map(_UNIT.fullmatch, table.iloc[0])) and table.index[0] == line + 1:
+        table = table.iloc[1:]  # a row of units below the header
     table.attrs["header"] = header
     return table
 
@@ -97,6 +102,8 @@ def cells_of(path: Path, records: Iterable[Record], names: Sequence[str]) -> pd.
         named = [cell.strip() for name, cell in zip(names, padded, strict=False) if name]
         if "\ufffd" in "".join(named):
             raise InputError(f"{path}, line {line}, is not UTF-8 text. Save it as CSV UTF-8.")
+        if failed := [cell for cell in named if _FAILED_FORMULA.fullmatch(cell)]:
+            raise InputError(f"{path}, line {line}, holds the error {failed[0]}. Retype that cell.")
         if any(named):
             rows[line] = named
     return pd.DataFrame(list(rows.values()), list(rows), kept, dtype="str")
@@ -184,15 +191,15 @@ def _split(line: str, delimiter: str) -> list[str]:
     return [quoted.replace('""', '"') or bare for quoted, bare in cells]
 
 
-def has_seconds(cell: str) -> bool:
-    return _SECONDS.fullmatch(cell.lower().replace("−", "-")) is not None
+def match_seconds(cell: str) -> re.Match[str] | None:
+    return _SECONDS.fullmatch(unicodedata.normalize("NFKC", cell).lower().replace("−", "-"))
 
 
 def seconds_of(path: Path, cells: pd.Series) -> list[float]:
     """Times such as 61.5, 61,5, 1:01.5 or 0:01:01.5."""
     seconds = []
     for line, cell in cells.items():
-        if not (match := _SECONDS.fullmatch(cell.lower().replace("−", "-"))):
+        if not (match := match_seconds(cell)):
             raise InputError(
                 f"{path}, line {line}: {cells.name} is {cell[:40]!r}, which is not a time. "
                 "Give seconds, such as 61.5 or 1:01.5."

@@ -1,6 +1,7 @@
 """Which tiers of a label file hold its phones and its words."""
 
 import re
+import unicodedata
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -16,7 +17,7 @@ TIERS = {
 
 def kind_of(tier: str) -> str | None:
     """Aligners add to a name: "speaker - phones" holds phones, and "ORT-MAU" words."""
-    name = re.sub(r".* - |-mau$", "", _shared_name(tier).lower()).strip()
+    name = re.sub(r".* - |-mau$", "", _plain(_shared_name(tier))).strip()
     return next((kind for kind, names in TIERS.items() if name in names), None)
 
 
@@ -29,14 +30,16 @@ def told_apart(names: Mapping[int, str]) -> dict[int, str]:
 def in_tiers(rows: pd.DataFrame) -> pd.DataFrame:
     """A table's types and speakers as tiers, with the Montreal Forced Aligner's names."""
     if "type" in rows and "label" in rows and "tier" not in rows:
-        types = set(rows["type"].str.lower()) - {""}
+        plain = rows["type"].map(_plain)
+        types = set(plain) - {""}
         # Other tables have such a column too, with types such as "vowel" or "nonword".
         if types & {"words", "phones"} or (types and all(map(kind_of, types))):
-            rows = rows.assign(tier=rows["type"])
+            rows = rows.assign(tier=plain)
+    # People often name a tier or a speaker only where it changes.
+    named = [name for name in ("tier", "speaker") if name in rows]
+    rows = rows.assign(**{n: rows[n].mask(rows[n] == "").ffill().fillna("") for n in named})
     if "speaker" not in rows or len(set(rows["speaker"]) - {""}) < 2:
         return rows
-    # People often name the speaker only where it changes.
-    rows = rows.assign(speaker=rows["speaker"].mask(rows["speaker"] == "").ffill().bfill())
     if "tier" not in rows or "label" not in rows:
         rows = with_kinds(rows)
         kinds = [kind for kind in TIERS if kind in rows]
@@ -87,9 +90,13 @@ def chosen_tiers(path: Path, rows: pd.DataFrame, given: Mapping[str, str | None]
     if not labelled:
         raise InputError(f"{path} labels no phone and no word. {advice}")
     if not chosen:
-        raise InputError(f"{path} has no tier named phones or words that holds a label. {advice}")
+        raise InputError(f"{path} has no tier named phones or words with a label in it. {advice}")
     labels = {kind: rows["label"].where(rows["tier"] == name, "") for kind, name in chosen.items()}
     return rows.assign(**labels)
+
+
+def _plain(name: str) -> str:
+    return unicodedata.normalize("NFKC", name).lower().strip(" .:")
 
 
 def _shared_name(tier: str) -> str:

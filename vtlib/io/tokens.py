@@ -30,7 +30,7 @@ COLUMNS = {
 _LAYOUT = spreadsheet.Layout(
     COLUMNS,
     required=("start", "end"),
-    is_row=lambda cells: any(spreadsheet.has_seconds(cells.get(k, "")) for k in ("start", "end")),
+    is_row=lambda cells: any(spreadsheet.match_seconds(cells.get(k, "")) for k in ("start", "end")),
     telling=tuple(TIERS),
 )
 

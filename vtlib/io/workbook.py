@@ -1,27 +1,29 @@
 """Excel and OpenDocument workbooks, with each cell as the text that a CSV file would hold."""
 
 import datetime
+import re
 import zipfile
 from pathlib import Path
 
-import pandas as pd
+from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetVisibleEnum
 
 from vtlib.schema import InputError
 
 SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
 MAX_UNPACKED_MB = 200
+MAX_CELLS = 20_000_000
 
 
 def sheets_of(path: Path) -> dict[str, list[list[str]]]:
     """The rows of each visible sheet, from its first row on."""
-    from python_calamine import CalamineError, SheetVisibleEnum
-
     try:
-        _check_size(path)
-        with pd.ExcelFile(path, engine="calamine") as book:
-            listed = book.book.sheets_metadata
-            hidden = {sheet.name for sheet in listed if sheet.visible != SheetVisibleEnum.Visible}
-            return {name: _rows(book, name) for name in book.sheet_names if name not in hidden}
+        if zipfile.is_zipfile(path):
+            _check_size(path)
+        # Pandas' own reader of this library turns a cell's error, such as #REF!, into a blank.
+        with CalamineWorkbook.from_path(path) as book:
+            shown = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
+            merges = path.suffix.lower() != ".ods"  # the library cannot tell them in that format
+            return {n: _rows(book, n, merges=merges) for n in shown}
     except (CalamineError, zipfile.BadZipFile) as error:
         raise InputError(
             f"{path} cannot be read as a workbook ({error}). Save it again, without a password."
@@ -29,25 +31,38 @@ def sheets_of(path: Path) -> dict[str, list[list[str]]]:
 
 
 def _check_size(path: Path) -> None:
-    if zipfile.is_zipfile(path):
-        with zipfile.ZipFile(path) as archive:
-            if sum(part.file_size for part in archive.infolist()) > MAX_UNPACKED_MB * 1e6:
-                raise InputError(f"{path} unpacks to over {MAX_UNPACKED_MB} MB. Save it as CSV.")
+    """A sheet takes memory for every cell up to its furthest one, however small the file is."""
+    with zipfile.ZipFile(path) as archive:
+        if sum(part.file_size for part in archive.infolist()) > MAX_UNPACKED_MB * 1e6:
+            raise InputError(f"{path} unpacks to over {MAX_UNPACKED_MB} MB. Save it as CSV.")
+        for part in archive.namelist():
+            filled = re.findall(rb'<c r="([A-Z]{1,3})(\d{1,7})"[^/>]*>', archive.read(part))
+            width = max(map(_column_number, {column for column, _ in filled}), default=0)
+            if width * max((int(row) for _, row in filled), default=0) > MAX_CELLS:
+                raise InputError(f"{path} spans over {MAX_CELLS:,} cells. Clear the distant ones.")
 
 
-def _rows(book: pd.ExcelFile, sheet: str) -> list[list[str]]:
-    cells = book.parse(sheet, header=None, dtype=object, na_filter=False).to_numpy(copy=True)
+def _column_number(letters: bytes) -> int:
+    return sum((letter - ord("A") + 1) * 26**n for n, letter in enumerate(reversed(letters)))
+
+
+def _rows(book: CalamineWorkbook, name: str, *, merges: bool) -> list[list[str]]:
+    sheet = book.get_sheet_by_name(name, load_merged_cells=merges)
+    cells = sheet.to_python(skip_empty_area=False, preserve_errors=True)
+    rows = [[_text(cell) for cell in row] for row in cells]
     # A cell that is merged down a column, such as a speaker's name, holds for all of its rows.
-    for (top, left), (bottom, _) in book.book.get_sheet_by_name(sheet).merged_cell_ranges or ():
-        if top < cells.shape[0] and left < cells.shape[1]:
-            cells[top : bottom + 1, left] = cells[top, left]
-    return [[_text(cell) for cell in row] for row in cells]
+    for (top, left), (bottom, _) in (merges and sheet.merged_cell_ranges) or ():
+        for row in rows[top + 1 : bottom + 1]:
+            row[left : left + 1] = rows[top][left : left + 1]
+    return rows
 
 
 def _text(cell: object) -> str:
     match cell:
         case bool():
             return str(cell).upper()
+        case CellError():
+            return cell.value
         case float():
             return f"{cell:.15g}"  # as a spreadsheet shows it
         case datetime.timedelta():
