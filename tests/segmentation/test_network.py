@@ -8,7 +8,7 @@ from skimage import data
 import vtlib
 from vtlib.analysis import retraining
 from vtlib.corpora import timit_masks
-from vtlib.metrics import segmentation_scores
+from vtlib.metrics import dice, segmentation_scores
 from vtlib.outlines import distances_to, outline_of
 from vtlib.schema import Quality, make_recording, pixel_size
 from vtlib.segmentation.network import augment, model, objectives
@@ -94,6 +94,14 @@ def test_an_image_of_something_else_is_refused(name):
 def test_a_head_on_its_side_is_refused(said, turns):
     with pytest.raises(vtlib.InputError, match="no vocal tract"):
         vtlib.segment(said.recording.copy(data=np.rot90(said.recording.values, turns, (1, 2))))
+
+
+@pytest.mark.parametrize("pixel_mm", [2.3, 2.4, 2.5])
+def test_a_cropped_head_is_found_whatever_the_exact_pixel_size(said, pixel_mm):
+    # The first look at the whole image misses this one at 2.4 mm alone.
+    frame = np.pad(said.recording.values[:1, 16:-10, 11:-19], ((0, 0), (0, 50), (25, 0)), "edge")
+    tongue = vtlib.segment(make_recording(frame, pixel_mm=pixel_mm, fps=1)).values[0, 1, :42, 25:]
+    assert dice(tongue > 0.5, said.regions.values[0, 1, 16:-10, 11:-19] > 0.5) > 85
 
 
 @pytest.mark.parametrize("factor", [0.45, 2])

@@ -15,7 +15,7 @@ def detect_contours(recording: xr.DataArray, **options: Any) -> xr.DataArray:
     Parameters
     ----------
     recording
-        ``(time, y, x)`` frames, or their regions from `vtlib.segment`.
+        ``(time, y, x)`` frames, or their regions from `vtlib.segment` or `vtlib.analyse`.
     **options
         As in `vtlib.segment`, such as a `tracing`.
 

@@ -10,11 +10,11 @@ import xarray as xr
 from vtlib.articulation import contact
 from vtlib.articulation.sites import find_sites
 from vtlib.distance import distance_function
+from vtlib.io.pixels import with_square_pixels
 from vtlib.outlines import distances_to, outline_of
 from vtlib.schema import (
     POSTERIOR,
     RECORDING_DIMS,
-    REGION_DIMS,
     SITES,
     SUPERIOR,
     InputError,
@@ -45,7 +45,7 @@ def constrictions(
     Parameters
     ----------
     regions
-        ``(time, region, y, x)`` memberships, as from `vtlib.segment`.
+        ``(time, region, y, x)`` memberships, as from `vtlib.segment` or `vtlib.analyse`.
     recording
         The frames of those regions, whose brightness tells contact from a narrow gap. Give None
         only for exact outlines, which touch where the tissue does.
@@ -58,7 +58,7 @@ def constrictions(
         On ``(time, site)``: ``constriction`` in mm, 0 at contact and NaN if unknown; ``closed``;
         and ``location``, in mm along the tract behind the anchor on the hard palate.
     """
-    regions = with_dims(regions, REGION_DIMS)
+    regions = with_square_pixels(regions)
     pixel_mm, count = pixel_size(regions), regions.sizes["time"]
     images = None if recording is None else _images_of(regions, recording)
     if profile is None or "gridline" not in profile:

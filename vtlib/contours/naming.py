@@ -14,9 +14,10 @@ from skimage.measure import find_contours
 from vtlib.contours.labels import BORDER_PX
 from vtlib.contours.template import ORDERS, STEP_MM, templates
 from vtlib.geometry import arc_length, points_at, segments_of
+from vtlib.io.pixels import rows_in_view, with_square_pixels
 from vtlib.outlines import distances_to
 from vtlib.phantom.anatomy import CONTOURS
-from vtlib.schema import INFERIOR, POSTERIOR, REGION_DIMS, SUPERIOR, pixel_size, with_dims
+from vtlib.schema import INFERIOR, POSTERIOR, SUPERIOR, pixel_size
 
 POINTS = 50
 MAX_STRAY_MM = 30.0  # from the template's pharynx: beyond it is the back of the region
@@ -31,13 +32,14 @@ _CENTRES_MM = np.array([(22.0, -38.0), (35.0, 32.0)])  # of the superior and inf
 
 def name_outlines(regions: xr.DataArray) -> xr.DataArray:
     """``(time, contour, point, axis)`` polylines in mm. One that is not in view is NaN."""
-    regions = with_dims(regions, REGION_DIMS)
+    regions = with_square_pixels(regions)
     lines = np.full((len(regions), len(CONTOURS), POINTS, 2), np.nan, np.float32)
     pixel_mm = pixel_size(regions)
     for frame, found in zip(regions.values, lines, strict=True):
         if (frame.max(axis=(1, 2)) > 0.5).all():
-            for name, line in _named(frame, pixel_mm).items():
-                found[CONTOURS.index(name)] = line
+            rows = rows_in_view(frame)
+            for name, line in _named(frame[:, rows], pixel_mm).items():
+                found[CONTOURS.index(name)] = line + np.array([0, rows.start * pixel_mm])
     lines += np.array([regions["x"].values[0], regions["y"].values[0]], np.float32)
     coords = {"time": regions["time"].variable, "contour": list(CONTOURS), "axis": ["x", "y"]}
     attrs = {"long_name": "named contours", "units": "mm"}

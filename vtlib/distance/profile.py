@@ -9,16 +9,15 @@ from tqdm.auto import tqdm
 from vtlib.distance.centreline import STEP_MM, Walls, find_centreline
 from vtlib.distance.gridlines import wall_offsets
 from vtlib.distance.landmarks import find_anchor, find_larynx, find_lips
+from vtlib.io.pixels import rows_in_view, with_square_pixels
 from vtlib.schema import (
     INFERIOR,
     POSTERIOR,
-    REGION_DIMS,
     SUPERIOR,
     InputError,
     Quality,
     pixel_size,
     quality_attrs,
-    with_dims,
 )
 
 STATIONS = 300
@@ -51,8 +50,8 @@ def distance_function(
     Parameters
     ----------
     regions
-        ``(time, region, y, x)`` memberships, as from `vtlib.segment`. The head is upright and
-        may face either way.
+        ``(time, region, y, x)`` memberships, as from `vtlib.segment` or `vtlib.analyse`. The
+        head is upright and may face either way.
     gridlines
         Also return ``gridline`` ``(time, station, end, axis)``: the inner end, centre and outer
         end of each gridline in mm.
@@ -63,7 +62,7 @@ def distance_function(
         ``distance`` and ``interpolated`` ``(time, station)``; ``anchor``, ``length`` and
         ``quality`` ``(time)``. Lengths are mm. Contact is 0, and unknown is NaN.
     """
-    regions = with_dims(regions, REGION_DIMS)
+    regions = with_square_pixels(regions)
     pixel_mm, count = pixel_size(regions), regions.sizes["time"]
     memberships = regions.values
     if (memberships < -0.01).any() or (memberships > 1.01).any():
@@ -111,6 +110,7 @@ def distance_function(
 def _measure(regions: np.ndarray, pixel_mm: float) -> Profile:
     if not (regions.max(axis=(1, 2)) > 0.5).all():
         return Profile(quality=Quality.EMPTY_REGION)
+    regions = np.ascontiguousarray(regions[:, : rows_in_view(regions).stop])
     walls = Walls.of(regions, pixel_mm)
     centreline = find_centreline(walls)
     if centreline is None:

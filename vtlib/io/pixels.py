@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 import xarray as xr
 
-from vtlib.schema import InputError
+from vtlib.schema import INFERIOR, POSTERIOR, REGION_DIMS, InputError, with_dims
 
 Sides = tuple[float, float]
 PixelSize = float | Sides | str
@@ -51,16 +51,35 @@ def on_own_grid(regions: xr.DataArray, shape: tuple[int, ...], sides: Sides) -> 
 
 
 def with_square_pixels(regions: xr.DataArray) -> xr.DataArray:
-    width, height = (float(regions[dim][1] - regions[dim][0]) for dim in "xy")
+    """``(time, region, y, x)`` memberships on square pixels, from those of any shape."""
+    regions = with_dims(regions, REGION_DIMS)
+    steps = [np.diff(regions[dim].values) if dim in regions.coords else np.empty(0) for dim in "xy"]
+    if not all(len(s) and s[0] > 0 and np.allclose(s, s[0], rtol=1e-4) for s in steps):
+        return regions  # `pixel_size` says what is wrong with them
+    width, height = (float(s.mean()) for s in steps)
     if np.isclose(width, height, rtol=1e-4):
         return regions
     return _relabelled(regions, squared(regions.values, (width, height)), (min(width, height),) * 2)
 
 
+def rows_in_view(regions: np.ndarray) -> slice:
+    """The rows of one frame's ``(region, y, x)`` memberships, without black bars above and below.
+
+    A bar cuts the pharyngeal wall off at once, where a true outline fades over a pixel or two.
+    """
+    used = np.flatnonzero(regions.any(axis=(0, 2)))
+    first, last = (regions[:, row].max(axis=1) > 0.5 for row in used[[0, -1]])
+    height = regions.shape[1]
+    # Tracers often stop one row short of the image's edge, and that is no bar.
+    barred_above = used[0] > 1 and first[POSTERIOR]
+    barred_below = used[-1] < height - 2 and last[POSTERIOR] and last[INFERIOR]
+    return slice(used[0] if barred_above else 0, used[-1] + 1 if barred_below else height)
+
+
 def _relabelled(like: xr.DataArray, values: np.ndarray, sides: Sides) -> xr.DataArray:
     counts = values.shape[:-3:-1]
     mm = {
-        d: (d, np.arange(n) * s, {"units": "mm"})
+        d: (d, like[d].values[0] + np.arange(n) * s, {"units": "mm"})
         for d, n, s in zip("xy", counts, sides, strict=True)
     }
     return xr.DataArray(

@@ -1,32 +1,42 @@
 """What the methods do to frames before they segment them."""
 
-import math
-
 import cv2
 import numpy as np
 
 from vtlib.schema import InputError
+from vtlib.segmentation.levels import grey_range
 
+TISSUE_GREY = 100.0
 COARSE_MM = 12.0
 MIN_COARSE_SHARE = 0.6
 
 
-def cleaned(frames: np.ndarray) -> np.ndarray:
-    """Float frames whose darkest air is 0, with no missing or absurdly bright pixel."""
+def finite(frames: np.ndarray) -> np.ndarray:
+    """A float copy of the frames, with each one's darkest value where a pixel is missing."""
     if np.iscomplexobj(frames):
         raise InputError("The frames are complex. Give their magnitude.")
-    flat = frames.reshape(len(frames), -1).astype(np.float32)
-    if not (known := np.isfinite(flat)).all():
-        darkest = flat.min(axis=1, keepdims=True, where=known, initial=np.inf)
-        flat = np.where(known, flat, np.nan_to_num(darkest, posinf=0))
-    outliers = flat.shape[1] // 1000 + 1
-    ordered = np.sort(flat, axis=1)
-    low, high = ordered[:, [outliers]], ordered[:, [-1 - outliers]]
-    flat = np.clip(flat - low, 0, 2 * (high - low))
-    # A raw reconstruction's values can be as small as the methods' guards against dividing by 0.
-    if 0 < (brightest := float(flat.max(initial=0))) < 1:
-        flat = np.ldexp(flat, 8 - math.frexp(brightest)[1])
-    return flat.reshape(frames.shape)
+    result = frames.astype(np.float32, order="C")
+    if not (known := np.isfinite(result)).all():
+        darkest = result.min(axis=(1, 2), keepdims=True, where=known, initial=np.inf)
+        result = np.where(known, result, np.nan_to_num(darkest, posinf=0))
+    return result
+
+
+def cleaned(frames: np.ndarray) -> np.ndarray:
+    """Float frames on one scale, with no missing or absurdly bright pixel.
+
+    In each, the darkest air is 0 and typical tissue is `TISSUE_GREY`. A frame is scaled on its own,
+    so neither its units nor the frames beside it matter.
+    """
+    result = finite(frames)
+    low, high = np.array([grey_range(f) for f in result], np.float32).T.reshape(2, -1, 1, 1)
+    np.clip(result, low, 2 * high - low, out=result)
+    result -= low
+    result /= np.where(high > low, high - low, 1)
+    # Each pixel is weighted by its brightness, so the amount of air or padding does not count.
+    total, squares = result.sum(axis=(1, 2)), np.einsum("tyx,tyx->t", result, result)
+    result *= (TISSUE_GREY * total / (squares + 1e-30))[:, None, None]
+    return result
 
 
 def shows_anatomy(frames: np.ndarray, pixel_mm: float) -> np.ndarray:

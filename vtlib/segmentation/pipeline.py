@@ -22,15 +22,16 @@ from vtlib.schema import (
     quality_attrs,
     with_dims,
 )
-from vtlib.segmentation.frames import cleaned, likeness, shows_anatomy
+from vtlib.segmentation.bars import Box
+from vtlib.segmentation.frames import cleaned, shows_anatomy
 from vtlib.segmentation.network.weights import weights_file
-from vtlib.segmentation.threads import one_thread
+from vtlib.segmentation.sample import Lookahead, opening_picture, opening_sample
+from vtlib.segmentation.threads import one_thread, set_opencv_threads
 from vtlib.segmentation.tracing import RecordingSource, Tracing, TracingSource, load_tracing
 
 METHODS = ("network", "levelset")
 FIELD_OF_VIEW_MM = (80.0, 700.0)
 MAX_REFUSED_CHUNKS = 10
-TYPICAL_MARGIN = 0.15
 
 Segmenter = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]
 
@@ -147,25 +148,31 @@ def checked_setup(
 def segment_chunks(
     chunks: Iterable[xr.DataArray], setup: Setup
 ) -> Iterator[tuple[xr.DataArray, xr.DataArray]]:
-    """Each chunk of one recording with its regions. The first with a head sets the method up."""
+    """Each chunk of one recording with its regions. Its first frames set the method up."""
     segmenter, name = None, "The recording"
     refusals: list[InputError] = []
+    chunks = Lookahead(chunks)
     for chunk in chunks:
         pixel_mm, name = pixel_size(chunk), chunk.attrs.get("source", name)
-        frames = cleaned(chunk.values)
-        regions = np.full((len(frames), len(REGIONS), *frames.shape[1:]), np.nan, np.float32)
+        pixels = chunk.values
+        if segmenter is None:
+            rows, columns = picture = _picture(chunks, pixel_mm)
+        frames = cleaned(pixels[:, rows, columns])
+        regions = np.zeros((len(frames), len(REGIONS), *pixels.shape[1:]), np.float32)
         quality = np.full(len(frames), Quality.BLANK_FRAME, np.uint16)
-        with one_thread(cv2.getNumThreads, cv2.setNumThreads):
+        with one_thread(cv2.getNumThreads, set_opencv_threads):
             shown = shows_anatomy(frames, pixel_mm)
             if shown.any() and segmenter is None:
+                sample = opening_sample(frames[shown], chunks, picture, pixel_mm)
                 try:
-                    segmenter = _segmenter(setup, _typical(frames[shown]), pixel_mm)
+                    segmenter = _segmenter(setup, sample, picture, pixel_mm)
                 except InputError as refusal:  # perhaps only a title comes before the scan
                     refusals.append(refusal)
                     if len(refusals) == MAX_REFUSED_CHUNKS:
                         break
             if shown.any() and segmenter is not None:
-                regions[shown], quality[shown] = segmenter(frames[shown])
+                regions[shown, :, rows, columns], quality[shown] = segmenter(frames[shown])
+        regions[quality == Quality.BLANK_FRAME] = np.nan
         flags = ("time", quality, quality_attrs())
         yield chunk, make_regions(regions, like=chunk).assign_coords(quality=flags)
     if segmenter is None:
@@ -173,21 +180,25 @@ def segment_chunks(
         raise InputError(f"{name}: {reason}")
 
 
-def _typical(frames: np.ndarray) -> np.ndarray:
-    """The frames that resemble the majority, so that spoilt ones do not blur the mean."""
-    alike = likeness(frames, np.median(frames[:: len(frames) // 32 + 1], axis=0))
-    return frames[alike >= np.median(alike) - TYPICAL_MARGIN]
+def _picture(chunks: Lookahead, pixel_mm: float) -> Box:
+    """The part within any bars, which is all that a method sees, if a head could fit there."""
+    picture = opening_picture(chunks)
+    fits = min(side.stop - side.start for side in picture) * pixel_mm >= FIELD_OF_VIEW_MM[0]
+    return picture if fits else (slice(None), slice(None))
 
 
-def _segmenter(setup: Setup, sample: np.ndarray, pixel_mm: float) -> Segmenter:
+def _segmenter(setup: Setup, sample: np.ndarray, picture: Box, pixel_mm: float) -> Segmenter:
+    tracing = setup.tracing
+    if tracing is not None:
+        tracing = Tracing(*(planes[..., picture[0], picture[1]] for planes in tracing))
     # Imported here, so that each method pays only for its own libraries.
     if setup.method == "levelset":
         from vtlib.segmentation.levelset import LevelSet
         from vtlib.segmentation.tuned import shipped_parameters
 
-        assert setup.tracing is not None
-        return LevelSet(sample, pixel_mm, setup.tracing, shipped_parameters())
+        assert tracing is not None
+        return LevelSet(sample, pixel_mm, tracing, shipped_parameters())
     from vtlib.segmentation.network.segmenter import NetworkSegmenter
 
     assert setup.weights is not None
-    return NetworkSegmenter(sample, pixel_mm, setup.tracing, setup.weights)
+    return NetworkSegmenter(sample, pixel_mm, tracing, setup.weights)

@@ -10,7 +10,7 @@ import numpy as np
 import xarray as xr
 
 from vtlib.io.grids import SAGITTAL
-from vtlib.io.pixels import Sides, squared
+from vtlib.io.pixels import Sides, squared, with_square_pixels
 from vtlib.io.recording import open_stack
 from vtlib.io.stack import Stack
 from vtlib.io.tracing import checked_regions, has_grid, read_tracing
@@ -60,6 +60,8 @@ def load_tracing(
         tracing = read_tracing(path, frame.shape, traced_frame, placement)
     elif isinstance(tracing, xr.DataArray) and {"y", "x"} <= set(tracing.dims):
         tracing = with_dims(tracing, REGION_DIMS if "region" in tracing.dims else RECORDING_DIMS)
+        if "region" in tracing.dims and isinstance(traced_on, xr.DataArray):
+            tracing = with_square_pixels(tracing)  # a stored frame is on the file's own pixels
         tracing = tracing.squeeze()
     regions = squared(checked_regions(np.asarray(tracing), frame.shape, pixel_mm, name), sides)
     _check_scale(regions, pixel_mm)

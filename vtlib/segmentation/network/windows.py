@@ -12,6 +12,10 @@ def zoom(x: float, y: float | None = None) -> np.ndarray:
     return np.diag([x, x if y is None else y, 1.0])
 
 
+def turn(degrees: float) -> np.ndarray:
+    return np.vstack([cv2.getRotationMatrix2D((0, 0), degrees, 1), [0, 0, 1]])
+
+
 class Window:
     """`side` pixels of `step_mm`, centred on the origin of `to_image` (3 × 3, mm to image mm)."""
 
