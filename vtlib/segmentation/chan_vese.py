@@ -28,19 +28,26 @@ def chan_vese(
         raise ValueError(f"The image is {image.shape} but the start is {start.shape}.")
     weights = np.array([mu, lambda1, lambda2, dt], np.float32)
     image, start = (np.ascontiguousarray(array, np.float32) for array in (image, start))
-    return _evolve(image, start, weights, iterations, float(tolerance))
+    # NumPy finds these several times faster than compiled code does.
+    low, span = image.min(), np.ptp(image)
+    return _evolve(image, low, span, start, weights, iterations, float(tolerance))
 
 
 @numba.njit(cache=True, fastmath=True, error_model="numpy")
 def _evolve(
-    image: np.ndarray, start: np.ndarray, weights: np.ndarray, iterations: int, tolerance: float
+    image: np.ndarray,
+    low: np.float32,
+    span: np.float32,
+    start: np.ndarray,
+    weights: np.ndarray,
+    iterations: int,
+    tolerance: float,
 ) -> np.ndarray:
     # With a one-pixel margin, the whole image is one flat loop that the compiler vectorises.
     height, width = image.shape
     stride = width + 2
     phi = np.zeros((height + 2, stride), np.float32)
     grey, counted, updated = phi.copy(), phi.copy(), phi.copy()
-    low, span = image.min(), image.max() - image.min()
     scale = _ONE / span if span > 0 else _ZERO
     total = inside = inside_sum = 0.0
     for y in range(height):

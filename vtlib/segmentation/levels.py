@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 
+ENOUGH_PX = 64  # along a side; finer frames are thinned out, which saves time
 STRAY_SHARE = 0.001  # of the pixels, at either end of the scale
 # Two quantiles that lie in the noise of the air, and how many of their spreads below the first a
 # pixel is too dark to be air. The second pair is for a tight field of view, which holds little air.
@@ -20,6 +21,8 @@ def grey_range(frame: np.ndarray) -> tuple[float, float]:
     scanner's mask. It is left out if the rest of the frame holds air, and all of that is brighter.
     Otherwise the dark area is the air.
     """
+    step = max(min(frame.shape) // ENOUGH_PX, 1)
+    frame = np.ascontiguousarray(frame[::step, ::step])
     edge = np.concatenate([frame[0], frame[:, -1], frame[-1, ::-1], frame[::-1, 0]])
     run = np.ones((1, int(len(edge) * EDGE_SHARE) + 1), np.uint8)
     level = float(cv2.dilate(edge[None], run).min())
