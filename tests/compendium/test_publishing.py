@@ -42,7 +42,7 @@ def test_publishing_and_verifying(toy):
         path.write_text(before)
         return output
 
-    assert "cells changed" in complaint(toy.notebook, "size / 3", "size / 4", "publish")
+    assert "code changed" in complaint(toy.notebook, "size / 3", "size / 4", "publish")
     with_vcv = '"the corpora present": ["vcv"]'
     assert "vtlib data vcv" in complaint(record, '"the corpora present": []', with_vcv, "publish")
 
@@ -52,7 +52,7 @@ def test_publishing_and_verifying(toy):
     table = generated / "01_toy" / "widths_phantom.csv"
     assert "widths_phantom.csv changed" in complaint(table, "0.6", "0.9")
     assert "index.csv changed" in complaint(generated / "index.csv", "Widths", "Heights")
-    assert "cells changed" in complaint(toy.notebook, "size / 3", "size / 4")
+    assert "code changed" in complaint(toy.notebook, "size / 3", "size / 4")
     assert "outputs changed" in complaint(toy.notebook, "0.67", "0.97")
     assert "parameters changed" in complaint(toy.root / "notebooks/profiles/full.toml", "2", "3")
     schema = files.read_json(record)["inputs"]["vtlib/schema.py"]

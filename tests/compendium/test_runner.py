@@ -3,8 +3,10 @@ import sys
 import time
 from pathlib import Path
 
+import nbformat
 import pandas as pd
 import pytest
+from nbformat import v4
 
 from vtlib.compendium import provenance
 from vtlib.compendium.layout import Compendium
@@ -46,8 +48,25 @@ def test_reruns_are_decided_by_content(toy, monkeypatch):
     (run.generated / table).unlink()
     assert changes() == ["widths_phantom.csv"]
     toy.set_cells("from vtlib.geometry import *")
-    assert {"the notebook's cells", "vtlib/geometry.py"} <= set(changes())
+    assert {"the notebook's code", "vtlib.geometry"} <= set(changes())
     assert "no up-to-date results" in toy.vtlib("paper --profile full", fails=True)
+
+
+def test_prose_reruns_nothing_and_is_published_as_it_now_stands(toy):
+    toy.set_cells("def f():\n    return 6 * 7\nf()")
+    toy.reproduce()
+    toy.vtlib("publish")
+    notebook = nbformat.read(toy.notebook, 4)
+    notebook.cells[-1].source = 'def f():\n    """Told."""\n    return 6 * 7  # why\nf()'
+    notebook.cells[2:2] = [v4.new_markdown_cell("New prose."), v4.new_code_cell("# A comment.")]
+    nbformat.write(notebook, toy.notebook)
+    assert "up to date" in toy.reproduce()
+    toy.vtlib("verify")
+    toy.vtlib("publish")
+    for path in (toy.notebook, "data/derived/full/notebooks/01_toy.ipynb"):
+        cells = nbformat.read(path, 4).cells
+        assert "New prose." in [cell.source for cell in cells] and "# why" in cells[-1].source
+        assert cells[-1].outputs[0].data["text/plain"] == "42"
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,5 @@
 """Writing files so that a killed run leaves none half written."""
 
-import hashlib
 import json
 from pathlib import Path
 from typing import Any
@@ -23,7 +22,3 @@ def read_json(path: Path) -> Any:
         return json.loads(path.read_bytes())
     except ValueError as error:
         raise InputError(f"{path} is damaged: {error}") from error
-
-
-def digest(content: str | bytes) -> str:
-    return hashlib.sha256(content.encode() if isinstance(content, str) else content).hexdigest()

@@ -1,6 +1,5 @@
 """Notebook files in their three states: source, executed and published."""
 
-import ast
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +7,7 @@ import nbformat
 from IPython.core.inputtransformer2 import TransformerManager
 from nbformat import NotebookNode, v4
 
+from vtlib import fingerprint
 from vtlib.compendium.layout import THIRD_PARTY
 from vtlib.schema import InputError
 
@@ -42,23 +42,35 @@ def read_source(path: Path) -> NotebookNode:
     return notebook
 
 
-def python_code(path: Path) -> str:
-    """The notebook's code cells as one script, with IPython's magics turned into calls."""
-    cells = (cell.source for cell in read_source(path).cells if cell.cell_type == "code")
-    script = "\n".join(map(TransformerManager().transform_cell, cells))
+def python_of(cell: NotebookNode) -> str:
+    """A cell's source, with IPython's magics turned into calls."""
+    return TransformerManager().transform_cell(cell.source)
+
+
+def code_cells(notebook: NotebookNode) -> list[NotebookNode]:
+    """The author's cells that do something, which a cell of comments does not."""
+    cells = (c for c in notebook.cells if c.cell_type == "code" and INJECTED not in tags(c))
     try:
-        ast.parse(script)
+        return [cell for cell in cells if fingerprint.has_code(python_of(cell))]
     except SyntaxError as error:
-        raise InputError(f"{path} has a syntax error, {error.msg}: {error.text}") from error
-    return script
+        raise InputError(f"A notebook has a syntax error, {error.msg}: {error.text}") from error
 
 
-def for_publication(executed: Path, profile: str) -> NotebookNode:
+def with_outputs(source: Path, executed: Path) -> NotebookNode:
+    """The notebook with today's prose and comments, and the outputs of a run of the same code."""
+    notebook, ran = read_source(source), read(executed)
+    for cell, done in zip(code_cells(notebook), code_cells(ran), strict=True):
+        cell.outputs, cell.execution_count = done.outputs, done.execution_count
+    places = [n + 1 for n, cell in enumerate(notebook.cells) if "parameters" in tags(cell)] or [0]
+    notebook.cells[places[0] : places[0]] = [cell for cell in ran.cells if INJECTED in tags(cell)]
+    return notebook
+
+
+def for_publication(notebook: NotebookNode, profile: str) -> NotebookNode:
     """An executed notebook without timings, paths, progress bars or third parties' data.
 
     The profile's values become prose, so that opening the notebook does not start the long run.
     """
-    notebook = read(executed)
     notebook.metadata = nbformat.from_dict(
         {"kernelspec": KERNEL, "language_info": {"name": "python"}}
     )

@@ -7,31 +7,31 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
+from vtlib import fingerprint
 from vtlib.compendium import files, notebook_files
-from vtlib.compendium.dependencies import files_used, imported_modules
 from vtlib.compendium.layout import PROVENANCE
 from vtlib.corpora import cifar10
 from vtlib.corpora.registry import CORPORA
 from vtlib.corpora.store import present
+from vtlib.fingerprint import digest
 
 CORPORA_INPUT = "the corpora present"
+LIBRARY_INPUT = "the code that it uses"
 SHOWN_OUTPUT = "the notebook's outputs"
 
 
 def inputs(notebook: Path, parameters: dict[str, Any]) -> dict[str, Any]:
     """All that decides a notebook's results, by content: file times change at every pull."""
-    cells = [
-        (cell.cell_type, cell.source, sorted(notebook_files.tags(cell)))
-        for cell in notebook_files.read_source(notebook).cells
-    ]
-    used = files_used(imported_modules(notebook_files.python_code(notebook)))
-    pretraining = [cifar10.NAME] if "vtlib/corpora/cifar10.py" in used and cifar10.present() else []
+    cells = notebook_files.code_cells(notebook_files.read_source(notebook))
+    own, used = fingerprint.of_script(map(notebook_files.python_of, cells))
+    tags = [sorted(notebook_files.tags(cell)) for cell in cells]
+    pretraining = [cifar10.NAME] if cifar10.__name__ in used.modules and cifar10.present() else []
     return {
-        "the notebook's cells": files.digest(json.dumps(cells)),
+        "the notebook's code": digest(f"{own}{tags}"),
         "the parameters": parameters,
-        # The loaders test each file against the registry, which is among the files used.
+        # The loaders test each file against the registry, which is among the code that is used.
         CORPORA_INPUT: [name for name in CORPORA if present(name)] + pretraining,
-        **{name: files.digest(path.read_bytes()) for name, path in used.items()},
+        LIBRARY_INPUT: used._asdict(),
     }
 
 
@@ -40,8 +40,8 @@ def outputs(folder: Path, notebook: Path) -> dict[str, str]:
     paths = [path for path in sorted(folder.glob("[!.]*")) if path.name != PROVENANCE]
     shown = notebook_files.outputs(notebook_files.read(notebook)) if notebook.exists() else None
     return {
-        SHOWN_OUTPUT: files.digest(json.dumps(shown, sort_keys=True)),
-        **{path.name: files.digest(path.read_bytes()) for path in paths},
+        SHOWN_OUTPUT: digest(json.dumps(shown, sort_keys=True)),
+        **{path.name: digest(path.read_bytes()) for path in paths},
     }
 
 
@@ -62,6 +62,14 @@ def changes(folder: Path, notebook: Path, current_inputs: dict[str, Any]) -> lis
         return None
     record = files.read_json(folder / PROVENANCE)
     then, now = record["inputs"] | record["outputs"], current_inputs | outputs(folder, notebook)
+    before, after = (each.pop(LIBRARY_INPUT, {"digest": "", "modules": {}}) for each in (then, now))
+    if before["digest"] == after["digest"]:  # though its modules may have moved
+        return _differing(then, now)
+    modules = _differing(before["modules"], after["modules"])
+    return _differing(then, now) + (modules or [LIBRARY_INPUT])
+
+
+def _differing(then: dict[str, Any], now: dict[str, Any]) -> list[str]:
     return [name for name in then | now if then.get(name) != now.get(name)]
 
 

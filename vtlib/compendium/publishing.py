@@ -77,7 +77,8 @@ def _publish_notebook(compendium: Compendium, profile: str, notebook: Path) -> N
     left_out = [PROVENANCE, ".*"] + ["*.png"] * (profile != FULL)
     shutil.copytree(source, target, ignore=shutil.ignore_patterns(*left_out))
     if profile == FULL:
-        cleaned = notebook_files.for_publication(run.notebooks / notebook.name, profile)
+        executed = notebook_files.with_outputs(notebook, run.notebooks / notebook.name)
+        cleaned = notebook_files.for_publication(executed, profile)
         files.write(notebook, nbformat.writes(cleaned) + "\n")
     record = files.read_json(source / PROVENANCE) | {
         "outputs": provenance.outputs(target, published_notebook(compendium, profile, notebook)),

@@ -9,6 +9,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+import nbformat
 from traitlets.config import Config
 
 from vtlib.compendium import files, notebook_files, provenance
@@ -30,6 +31,7 @@ def reproduce(
         if changed == [] and parameters[notebook.stem].get("manifest"):
             changed = ["perhaps the files of its manifest"]  # its tasks are cached by content
         if changed == []:
+            _refresh_prose(notebook, run.notebooks / notebook.name)
             say(f"{notebook.stem}: up to date")
             continue
         reason = "no finished run" if changed is None else provenance.summary(changed)
@@ -55,6 +57,12 @@ def run_changes(run: Run, notebook: Path, parameters: dict[str, Any]) -> list[st
     """What has changed since the notebook last finished in `run`; None if it never has."""
     inputs = provenance.inputs(notebook, parameters)
     return provenance.changes(run.generated / notebook.stem, run.notebooks / notebook.name, inputs)
+
+
+def _refresh_prose(notebook: Path, executed: Path) -> None:
+    fresh, old = notebook_files.with_outputs(notebook, executed), notebook_files.read(executed)
+    if [cell.source for cell in fresh.cells] != [cell.source for cell in old.cells]:
+        files.write(executed, nbformat.writes(fresh) + "\n")
 
 
 def _run_notebook(run: Run, notebook: Path, parameters: dict[str, Any]) -> int:

@@ -1,53 +1,70 @@
 """Long computations as tasks on Dask, each kept on disk as soon as it ends."""
 
 import functools
+import io
 import pickle
 import signal
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import cloudpickle
 import dask
 from distributed import Client, Worker, WorkerPlugin, as_completed
 
+from vtlib import fingerprint
 from vtlib.cluster import connect, disconnect
 from vtlib.compendium import files
-from vtlib.compendium.task_keys import task_key
+from vtlib.compendium.task_keys import task_keys
 
 T = TypeVar("T")
 
-_RUNNING: dict[str, str] = {}  # the digests of the modules that the workers have loaded
+_SOURCES: dict[Path, bytes] = {}  # the files of vtlib as the workers have loaded them
 
 
 def run_cached(
     tasks: Sequence[Callable[[], T]], cache: Path, *, progress: Callable[[int, int], None]
 ) -> list[T]:
     """The result of each task, computing only those that are not in `cache`."""
-    module_digests: dict[str, str] = {}
-    paths = [cache / f"{task_key(task, module_digests)}.pickle" for task in tasks]
+    paths = [cache / f"{key}.pickle" for key in task_keys(tasks)]
     pending = {path: task for path, task in zip(paths, tasks, strict=True) if not path.exists()}
     progress(len(tasks) - len(pending), len(tasks))
     if pending:
         try:
-            _compute(pending, module_digests, lambda left: progress(len(tasks) - left, len(tasks)))
+            _compute(pending, lambda left: progress(len(tasks) - left, len(tasks)))
         except KeyboardInterrupt:
             # Dask cannot stop a task that has begun, and a rerun would have to wait for it.
             _disconnect()
             raise
     # Fresh results are read back too, so that a first run and a resumed one see the same objects.
-    return [pickle.loads(path.read_bytes()) for path in paths]
+    return [_FollowsMoves(io.BytesIO(path.read_bytes())).load() for path in paths]
+
+
+class _FollowsMoves(pickle.Unpickler):
+    """A finished task names its classes by their modules, which may have moved since."""
+
+    def find_class(self, module: str, name: str) -> Any:
+        try:
+            return super().find_class(module, name)
+        except (ImportError, AttributeError):
+            if (
+                not module.startswith("vtlib.")
+                or len(now := fingerprint.modules_defining(name)) != 1
+            ):
+                raise
+            return super().find_class(now[0], name)
 
 
 def _compute(
     pending: Mapping[Path, Callable[[], object]],
-    module_digests: dict[str, str],
     tell_left: Callable[[int], None],
 ) -> None:
     client = _client()
-    if any(_RUNNING.get(name, digest) != digest for name, digest in module_digests.items()):
+    sources = {file: file.read_bytes() for file in fingerprint.PACKAGE.rglob("*.py")}
+    if _SOURCES and sources != _SOURCES:
         client.restart()  # or the old code's results would be kept under the new code's key
-    _RUNNING.update(module_digests)
+    _SOURCES.clear()
+    _SOURCES.update(sources)
     # Tasks carry recordings.
     with dask.config.set({"distributed.admin.large-graph-warning-threshold": "2GB"}):
         futures = {

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Callable
 
-from vtlib.compendium.dependencies import PACKAGE
 from vtlib.compendium.index import finished_notebooks
 from vtlib.compendium.layout import Compendium
 from vtlib.compendium.publishing import PROFILES, published_folder
@@ -11,6 +10,7 @@ from vtlib.compendium.verification.agreement import Verdict
 from vtlib.compendium.verification.integrity import changed_inputs, changed_publication
 from vtlib.compendium.verification.page import write_page
 from vtlib.compendium.verification.runs import compare_run
+from vtlib.fingerprint import PACKAGE
 from vtlib.schema import InputError
 
 
