@@ -76,7 +76,7 @@ def real_data() -> ModuleType:
 
 
 @pytest.fixture(scope="session")
-def said():
+def utterance():
     """A phantom speaker's short utterance, with its exact regions."""
     from vtlib import phantom
 

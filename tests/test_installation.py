@@ -23,7 +23,7 @@ def run(*arguments, cwd=None):
 
 
 @pytest.mark.parametrize("route", ["wheel", "git"])
-def test_an_installed_package_analyses_and_reproduces(route, tmp_path, said):
+def test_an_installed_package_analyses_and_reproduces(route, tmp_path, utterance):
     source = f"git+{CHECKOUT.as_uri()}"
     if route == "wheel":
         run(sys.executable, "-m", "pip", "wheel", *OFFLINE, "--wheel-dir", tmp_path, CHECKOUT)
@@ -43,10 +43,10 @@ def test_an_installed_package_analyses_and_reproduces(route, tmp_path, said):
     work.mkdir()
     assert str(own) in run(python, "-c", "import vtlib; print(vtlib.__file__)", cwd=work)
 
-    write_video(work / "talk.avi", said.recording.values, fps=said.fps)
+    write_video(work / "talk.avi", utterance.recording.values, fps=utterance.fps)
     run(vtlib, "analyse", "talk.avi", "--preset", "usc-68", "--out", "results", cwd=work)
     with xr.open_dataset(work / "results/talk.nc") as result:
-        assert result.length.notnull().sum() == said.sizes["time"]
+        assert result.length.notnull().sum() == utterance.sizes["time"]
     assert (work / "results/report.html").exists()
     (own / "no_extras.pth").write_text("import sys; sys.modules['pesq'] = None")
     notebook = {"wheel": "05", "git": "07"}[route]  # the first would use that extra

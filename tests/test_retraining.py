@@ -1,4 +1,4 @@
-from vtlib.analysis import retraining
+from vtlib import retraining
 from vtlib.segmentation.network import model
 
 

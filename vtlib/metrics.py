@@ -5,16 +5,15 @@ import pandas as pd
 import xarray as xr
 from scipy import ndimage, stats
 
+from vtlib.io.pixels import with_square_pixels
 from vtlib.outlines import distances_to, outline_of
 from vtlib.schema import (
     INFERIOR,
     POSTERIOR,
-    REGION_DIMS,
     REGIONS,
     SUPERIOR,
     InputError,
     pixel_size,
-    with_dims,
 )
 
 EMPTY_PENALTY_MM = 50.0
@@ -34,8 +33,20 @@ def segmentation_scores(predicted: xr.DataArray, reference: xr.DataArray) -> pd.
 
     The columns are ``dice_<part>`` (%), ``msd_<part>`` and ``qhd_<part>`` (mm) for each region
     and for their union, ``total``; then ``dice_airway`` (%) and ``wall_error`` (mm).
+
+    Parameters
+    ----------
+    predicted, reference
+        ``(time, region, y, x)`` memberships on the same pixels, as from `vtlib.segment`.
+
+    Examples
+    --------
+    >>> truth = vtlib.phantom.simulate(vtlib.phantom.Speaker.from_seed(0), "AA P AA")
+    >>> scores = vtlib.metrics.segmentation_scores(vtlib.segment(truth.recording), truth.regions)
+    >>> bool(scores.wall_error.mean() < 2)
+    True
     """
-    predicted, reference = with_dims(predicted, REGION_DIMS), with_dims(reference, REGION_DIMS)
+    predicted, reference = with_square_pixels(predicted), with_square_pixels(reference)
     pixel_mm = pixel_size(reference)
     if predicted.shape != reference.shape or not np.isclose(pixel_size(predicted), pixel_mm):
         raise InputError(

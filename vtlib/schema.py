@@ -17,6 +17,11 @@ import xarray as xr
 REGIONS = ("superior", "inferior", "posterior")
 SUPERIOR, INFERIOR, POSTERIOR = range(3)
 SITES = ("lips", "alveolar", "palatal", "velar", "pharyngeal", "velopharyngeal")
+CONTOURS = (
+    *("epiglottis", "tongue", "incisor", "lower_lip", "jaw", "trachea"),
+    "pharynx",
+    *("palate", "velum", "nasal_cavity", "nose", "upper_lip"),
+)
 RECORDING_DIMS = ("time", "y", "x")
 REGION_DIMS = ("time", "region", "y", "x")
 
@@ -51,19 +56,71 @@ class Quality(enum.IntFlag):
     DOUBTFUL_OUTLINE = 64
 
 
-def quality_attrs() -> dict[str, Any]:
-    """The CF attributes that explain a ``quality`` variable."""
-    return {
-        "long_name": "0 for a sound frame, else a sum of flags",
-        "flag_masks": np.array([flag.value for flag in Quality], np.uint16),
-        "flag_meanings": " ".join(name.lower() for name in Quality.__members__),
-    }
+def _in(units: str, meaning: str) -> dict[str, Any]:
+    return {"long_name": meaning, "units": units}
+
+
+# Every variable of a result: its dimensions, and its attributes.
+VARIABLES: dict[str, tuple[tuple[str, ...], dict[str, Any]]] = {
+    "regions": (REGION_DIMS, {"long_name": "membership; the 0.5 level is the outline"}),
+    "distance": (("time", "station"), _in("mm", "airway width")),
+    "interpolated": (("time", "station"), {"long_name": "whether that width was interpolated"}),
+    "anchor": (("time",), _in("mm", "station of a fixed point on the hard palate")),
+    "length": (("time",), _in("mm", "lips to larynx")),
+    "constriction": (("time", "site"), _in("mm", "narrowest gap")),
+    "closed": (("time", "site"), {"long_name": "contact; false also where unknown"}),
+    "location": (("time", "site"), _in("mm", "station minus anchor")),
+    "contours": (("time", "contour", "point", "axis"), _in("mm", "named contours")),
+    "token_start": (("token",), _in("s", "when the token starts")),
+    "token_end": (("token",), _in("s", "when the token ends")),
+    "token_phone": (("token",), {"long_name": "the phone label"}),
+    "token_word": (("token",), {"long_name": "the word label"}),
+    "quality": (
+        ("time",),
+        {
+            "long_name": "0 for a valid frame, else a sum of flags",
+            "flag_masks": np.array([flag.value for flag in Quality], np.uint16),
+            "flag_meanings": " ".join(name.lower() for name in Quality.__members__),
+        },
+    ),
+}
+_TOKEN_COLUMNS = ("start", "end", "phone", "word")
+
+
+def variables(**values: Any) -> dict[str, xr.Variable]:
+    """Arrays, labelled as the variables of a result that they are named after."""
+    return {k: xr.Variable(VARIABLES[k][0], array, VARIABLES[k][1]) for k, array in values.items()}
 
 
 def make_recording(
     frames: np.ndarray, *, pixel_mm: float, fps: float, first_frame: int = 0, **attrs: Any
 ) -> xr.DataArray:
-    """Label a ``(time, y, x)`` array with seconds and millimetres."""
+    """Label a ``(time, y, x)`` array with seconds and millimetres.
+
+    Parameters
+    ----------
+    frames
+        Grey images in any units, with y running down and x across.
+    pixel_mm
+        The side of a square pixel, in mm.
+    fps
+        Frames per second.
+    first_frame
+        The number of the first frame, if this is a later part of a recording.
+    attrs
+        Notes to keep with the recording, such as ``source``, which names its result.
+
+    Returns
+    -------
+    DataArray
+        The frames, with ``time`` in seconds, and ``x`` and ``y`` in mm.
+
+    Examples
+    --------
+    >>> recording = vtlib.make_recording(np.zeros((50, 84, 84)), pixel_mm=2.5, fps=25)
+    >>> float(recording.time[-1]), float(recording.x[-1])
+    (1.96, 207.5)
+    """
     for name, value in (("pixel size", pixel_mm), ("frame rate", fps)):
         if not (math.isfinite(value) and value > 0):
             raise InputError(f"The {name} must be a positive number, not {value}.")
@@ -82,13 +139,8 @@ def make_recording(
 def make_regions(membership: np.ndarray, *, like: xr.DataArray) -> xr.DataArray:
     """Label ``(time, region, y, x)`` memberships with the coordinates of the recording `like`."""
     coords = {dim: like.coords[dim].variable for dim in RECORDING_DIMS}
-    return xr.DataArray(
-        membership.astype(np.float32, copy=False),
-        {**coords, "region": list(REGIONS)},
-        REGION_DIMS,
-        name="regions",
-        attrs={"long_name": "membership; the 0.5 level is the outline"},
-    )
+    regions = variables(regions=membership.astype(np.float32, copy=False))
+    return xr.Dataset(regions, {**coords, "region": list(REGIONS)})["regions"]
 
 
 def make_sound(samples: np.ndarray, *, rate_hz: float, start: float = 0.0) -> xr.DataArray:
@@ -102,10 +154,27 @@ def make_sound(samples: np.ndarray, *, rate_hz: float, start: float = 0.0) -> xr
 
 def make_tokens(start: Any = (), end: Any = (), *, phone: Any = "", word: Any = "") -> pd.DataFrame:
     """*Tokens* are stretches of speech in order of time. A label that is not known is empty."""
-    table = pd.DataFrame({"start": np.asarray(start, float), "end": np.asarray(end, float)})
-    for name, labels in (("phone", phone), ("word", word)):
-        table[name] = pd.array(np.broadcast_to(np.asarray(labels, object), len(table)), "str")
-    return table.sort_values("start", kind="stable", ignore_index=True)
+    order = np.argsort(np.asarray(start, float), kind="stable")
+    times = (np.asarray(each, float)[order] for each in (start, end))
+    labels = (
+        np.broadcast_to(np.asarray(each, object), len(order))[order] for each in (phone, word)
+    )
+    columns = *times, *(pd.array(each, "str") for each in labels)
+    return pd.DataFrame(dict(zip(_TOKEN_COLUMNS, columns, strict=True)))
+
+
+def token_variables(tokens: pd.DataFrame) -> xr.Dataset:
+    """Tokens as a result holds them."""
+    values = {f"token_{name}": tokens[name].to_numpy() for name in _TOKEN_COLUMNS}
+    return xr.Dataset(variables(**values) if len(tokens) else {})
+
+
+def tokens_of(result: xr.Dataset) -> pd.DataFrame:
+    """The tokens in a result of `vtlib.analyse`."""
+    if "token_start" not in result:
+        return make_tokens()
+    start, end, phone, word = (result.variables[f"token_{k}"].values for k in _TOKEN_COLUMNS)
+    return make_tokens(start, end, phone=phone, word=word)
 
 
 def token_at(tokens: pd.DataFrame, times: np.ndarray) -> np.ndarray:

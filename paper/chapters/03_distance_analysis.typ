@@ -33,7 +33,7 @@ route on reference regions. Its pictures of speech we make with our own chain, w
     reported: [as a weakness],
     measured: [By up to #value("lip_shift_thesis") mm, when nothing else moves.],
     data: data("lip-closure", "phantom"),
-    rule: [Holds if by more than one station.],
+    rule: [We accept the claim if the profile shifts by more than a millimetre.],
     holds: number("lip_shift_thesis") > 1,
   ),
   if has("coarticulation") {

@@ -20,7 +20,7 @@
   A segmenter must not repair a patient's tongue. The deepest point of a simulated hollow is
   #found("hollow_untraced") mm from the outline that it finds. On clips with injected faults, its flags
   mark #found("bad_flagged", decimals: 1)% of the bad frames and #found("sound_flagged", decimals: 1)% of
-  the sound ones.
+  the valid ones.
   #if has("other-scanner") [
     On stills from another scanner, the tongue's airway-facing outline is
     #value("artspeech_stills_tongue", decimals: 2) mm out; we narrowed that part after a first look.

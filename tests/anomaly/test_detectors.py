@@ -4,24 +4,20 @@ import pytest
 import torch
 
 from vtlib import InputError
-from vtlib.anomaly import (
-    Case,
-    JointDetector,
-    MotionDetector,
-    TranslationDetector,
-    audio,
-    novelty,
-    translator,
-)
-from vtlib.anomaly.flow import flow_from
+from vtlib.anomaly import Case, JointDetector, MotionDetector, TranslationDetector, audio
+from vtlib.anomaly.motion_detector import p_value
 from vtlib.phantom import Speaker
 from vtlib.phantom.tagged import Impairment, say_tagged
+from vtlib.replications.liu import novelty, translator
+from vtlib.replications.liu.flow import flow_from
 from vtlib.schema import make_recording
 
 
 def recorded(seed, grid=12, **options):
-    said = say_tagged(Speaker.from_seed(seed), "a geese", grid=grid, **options)
-    return Case(f"P{seed}", "a geese", said.motion.copy, audio.samples_of(said.sound)), said
+    utterance = say_tagged(Speaker.from_seed(seed), "a geese", grid=grid, **options)
+    return Case(
+        f"P{seed}", "a geese", utterance.motion.copy, audio.samples_of(utterance.sound)
+    ), utterance
 
 
 @pytest.fixture(scope="module")
@@ -55,7 +51,7 @@ def test_the_svm_ranks_outliers_above_the_rest():
     rows = np.random.default_rng(0).normal(size=(60, 3)) * [1, 100, 0.01]
     near, far = novelty.svm_scores(rows, np.array([[0, 0, 0], [0, 0, 0.05]]))
     assert near < 0 < far
-    assert novelty.p_value(2.5, np.arange(4)) == 2 / 5
+    assert p_value(2.5, np.arange(4)) == 2 / 5
 
 
 @pytest.mark.parametrize("kind", translator.KINDS)
@@ -125,11 +121,11 @@ def test_the_papers_detector_is_saved_whole(healthy, tmp_path):
 def test_ours_finds_when_and_where(healthy, tmp_path):
     MotionDetector.fit(healthy).save(tmp_path / "d")
     detector = MotionDetector.load(tmp_path / "d")
-    case, said = recorded(50, impairment=Impairment("back", 9))
+    case, utterance = recorded(50, impairment=Impairment("back", 9))
     found = detector.score(case)
     assert found.p_value == 1 / 13 < detector.score(recorded(50)[0]).p_value
-    assert np.hypot(found.peak_x - said.place[0], found.peak_y - said.place[1]) < 15
-    assert said.lost_mm[found.peak_frame] > 6
+    assert np.hypot(found.peak_x - utterance.place[0], found.peak_y - utterance.place[1]) < 15
+    assert utterance.lost_mm[found.peak_frame] > 6
     with pytest.raises(InputError, match=r"16 × 16 × 16 .* but the healthy cohort has .* 12 × 12"):
         detector.score(recorded(50, grid=16)[0])
     with pytest.raises(InputError, match="8 healthy speakers"):
@@ -150,8 +146,8 @@ def test_the_sound_shows_a_lost_closure_at_any_tempo(healthy, tmp_path):
     assert detector.score(slower).sound_score < found.sound_score / 3
 
 
-def test_flow_measures_a_known_shift(said):
-    frame = said.recording.values[0]
+def test_flow_measures_a_known_shift(utterance):
+    frame = utterance.recording.values[0]
     moved = make_recording(np.roll(frame, 1, axis=1)[None], pixel_mm=3, fps=1)
     flow = flow_from(frame, moved, side=17)[0, :, 4:10, 4:10]
     assert np.median(flow, axis=(1, 2, 3)) == pytest.approx([3, 0], abs=0.2)

@@ -32,24 +32,24 @@ def closed_sites(found):
 
 
 def test_each_phone_closes_its_own_sites(stills):
-    said = stills[2]
-    found = vtlib.constrictions(said.regions, said.recording)
+    utterance = stills[2]
+    found = vtlib.constrictions(utterance.regions, utterance.recording)
     assert closed_sites(found) == list(SHUT.values())
     assert (found.closed == (found.constriction == 0)).all()
 
 
 def test_contact_is_found_through_the_gap_that_a_tracer_leaves(stills):
-    said = stills[2]
-    loose = (said.regions - 1.2 / (2 * 2.4)).clip(0)  # each wall drawn back by 1.2 mm
+    utterance = stills[2]
+    loose = (utterance.regions - 1.2 / (2 * 2.4)).clip(0)  # each wall drawn back by 1.2 mm
     assert not vtlib.constrictions(loose, None).closed.any()
-    found = vtlib.constrictions(loose, said.recording)
+    found = vtlib.constrictions(loose, utterance.recording)
     for sites, expected in zip(closed_sites(found), SHUT.values(), strict=True):
         assert sites - {"velopharyngeal"} == expected - {"velopharyngeal"}
 
 
 def test_open_gaps_are_those_between_the_exact_contours(stills):
-    speaker, poses, said = stills
-    found = vtlib.constrictions(said.regions, said.recording).constriction
+    speaker, poses, utterance = stills
+    found = vtlib.constrictions(utterance.regions, utterance.recording).constriction
     for phone, site, one, other in [
         ("AA", "lips", "upper_lip", "lower_lip"),
         ("IY", "lips", "upper_lip", "lower_lip"),
@@ -61,27 +61,29 @@ def test_open_gaps_are_those_between_the_exact_contours(stills):
 
 
 def test_facing_cropping_and_brightness_change_nothing(stills):
-    said = stills[2]
-    expected = vtlib.constrictions(said.regions, said.recording)
-    other = said.isel(x=slice(None, None, -1)).assign_coords(x=said.x).isel(y=slice(5, None))
+    utterance = stills[2]
+    expected = vtlib.constrictions(utterance.regions, utterance.recording)
+    other = (
+        utterance.isel(x=slice(None, None, -1)).assign_coords(x=utterance.x).isel(y=slice(5, None))
+    )
     found = vtlib.constrictions(other.regions, other.recording * 40.0 + 1000)
     # Where the gap is least at a site's edge, a gridline more or less can count.
     difference = abs(found.constriction - expected.constriction)
     assert difference.median() < 0.05 and difference.max() < 2  # the contact rule's slope is 2
-    gaps = (vtlib.constrictions(each.regions, None).constriction for each in (said, other))
+    gaps = (vtlib.constrictions(each.regions, None).constriction for each in (utterance, other))
     assert abs(np.subtract(*gaps)).max() < 1.2
     assert (found.closed == expected.closed).all()
     assert (expected.location[:, :5].diff("site") > 0).all()
 
 
-def test_an_unknown_frame_is_nan_and_not_closed(said):
-    regions = said.regions[:2].copy()
+def test_an_unknown_frame_is_nan_and_not_closed(utterance):
+    regions = utterance.regions[:2].copy()
     regions[0] = np.nan
-    found = vtlib.constrictions(regions, said.recording[:2])
+    found = vtlib.constrictions(regions, utterance.recording[:2])
     assert found.constriction[0].isnull().all() and not found.closed[0].any()
     assert found.constriction[1].notnull().all()
     with pytest.raises(vtlib.InputError, match="differ in time"):
-        vtlib.constrictions(regions, said.recording[1:3])
+        vtlib.constrictions(regions, utterance.recording[1:3])
 
 
 def test_a_brighter_gap_is_never_wider():

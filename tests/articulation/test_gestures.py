@@ -4,11 +4,16 @@ import pytest
 
 import vtlib
 from vtlib import phantom
+from vtlib.articulation import gestures
 from vtlib.articulation.bursts import tokens_in
-from vtlib.articulation.gestures import gestures_of
-from vtlib.articulation.tables import frame_table, token_table
+from vtlib.articulation.tables import columns_of, token_table
 from vtlib.io import read_sound
-from vtlib.schema import make_sound, make_tokens
+from vtlib.schema import make_sound, make_tokens, token_variables
+
+
+def gestures_of(*arguments, **options):
+    found = gestures.gestures_of(*arguments, **options)
+    return pd.DataFrame(found, columns=[*gestures.LANDMARKS, "strength"])
 
 
 @pytest.mark.parametrize("fps", [23.18, 83.28])
@@ -33,20 +38,22 @@ def test_jitter_and_missing_frames_make_no_gesture():
 
 
 @pytest.fixture(scope="module")
-def measures(said):
-    profile = vtlib.distance_function(said.regions)
-    return profile.merge(vtlib.constrictions(said.regions, said.recording))
+def measures(utterance):
+    profile = vtlib.distance_function(utterance.regions)
+    return profile.merge(vtlib.constrictions(utterance.regions, utterance.recording))
 
 
-def test_tokens_name_the_place_of_each_stop(said, measures):
-    tokens = phantom.tokens_of(said)
+def test_tokens_name_the_place_of_each_stop(utterance, measures):
+    tokens = phantom.tokens_of(utterance)
     table = token_table(measures, tokens).set_index("phone")
     assert list(table.place[["P", "M", "T"]]) == ["lips", "lips", "alveolar"]
     assert table.velar_closed["K"] and not table.lips_closed["K"]
     stop = table.loc["P"]
     assert stop.lips_onset_s < stop.lips_peak_velocity_s < stop.lips_maximum_s
     assert stop.start_s < stop.lips_maximum_s < stop.lips_release_s < stop.end_s
-    assert list(frame_table(measures, tokens).phone) == list(said.phone.values)
+    assert list(
+        columns_of("frames", "", measures.assign(token_variables(tokens)))["phone"].values
+    ) == list(utterance.phone.values)
 
 
 def test_tokens_between_frames_and_beyond_the_recording(measures):

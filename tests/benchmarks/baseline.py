@@ -17,16 +17,16 @@ from skimage.segmentation import chan_vese
 
 import vtlib
 from vtlib import corpora, phantom
-from vtlib.analysis.tidy import write_tables
 from vtlib.compendium import published
-from vtlib.contours.labels import Clip
-from vtlib.contours.learning import Window, predict
-from vtlib.contours.networks import EncoderDecoder, Recurrent
 from vtlib.corpora import labelled
 from vtlib.distance import thinning
 from vtlib.io import write_labels, write_video
+from vtlib.pipeline.tables import write_tables
+from vtlib.replications.hebbar.labels import LabelledClip
+from vtlib.replications.hebbar.learning import FrameSpan, predict
+from vtlib.replications.hebbar.networks import EncoderDecoder, Recurrent
+from vtlib.replications.van_leeuwen import segmentation as thesis
 from vtlib.schema import PRESETS, REGIONS, make_recording, make_regions
-from vtlib.segmentation import thesis
 from vtlib.segmentation.pipeline import METHODS
 
 USC = PRESETS["usc-68"]
@@ -146,9 +146,12 @@ def time_contours(recording):
     model = Recurrent(EncoderDecoder(14)).to(memory_format=torch.channels_last)
     phones = phantom.SENTENCES[0]
     fine = phantom.simulate(phantom.Speaker.from_seed(7), phones, preset="usc-84").recording
-    clip = Clip(fine, np.zeros(fine.shape, np.uint8), (), "")
+    clip = LabelledClip(fine, np.zeros(fine.shape, np.uint8), (), "")
     steps = {
-        "Hebbar et al., label maps at 84 px": (lambda: predict(model, clip, Window(28)), len(fine)),
+        "Hebbar et al., label maps at 84 px": (
+            lambda: predict(model, clip, FrameSpan(28)),
+            len(fine),
+        ),
         "vtlib.detect_contours, 84 px": (lambda: vtlib.detect_contours(fine), len(fine)),
         "vtlib.detect_contours, 68 px": (lambda: vtlib.detect_contours(recording), len(recording)),
     }
@@ -169,10 +172,11 @@ def main():
     options = parser.parse_args()
     corpus, speaker = ("timit-masks", "M4") if corpora.present("timit-masks") else ("phantom", "P7")
     print(f"{corpus}, speaker {speaker}; {platform.machine()}, {os.cpu_count()} cores")
-    clips = [labelled.clip(corpus, speaker, n) for n in range(1, labelled.CLIP_COUNT)]
+    own = corpora.study(corpus).by_speaker()[speaker]
+    clips = [clip.load() for clip in own[1:]]
     frames, masks = (np.concatenate([c[name] for c in clips]) for name in ("recording", "regions"))
     recording = make_recording(frames, pixel_mm=USC.pixel_mm, fps=USC.fps)
-    traced = labelled.tracing(corpus, speaker)
+    traced = labelled.protocol_tracing(own)
 
     cv2.setNumThreads(1)  # idle threads would be charged to the baseline
     times = time_steps(recording, make_regions(masks, like=recording), traced, options.sample)

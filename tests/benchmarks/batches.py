@@ -21,10 +21,10 @@ def main():
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         for number in range(40):
-            said = labelled.clip(corpus, labelled.SPEAKERS[corpus][number % 8], number // 8)
+            utterance = labelled.clip(corpus, labelled.SPEAKERS[corpus][number % 8], number // 8)
             video = folder / "in" / str(number // 4) / f"{number}.avi"
             video.parent.mkdir(parents=True, exist_ok=True)
-            write_video(video, np.resize(said.recording.values, (FRAMES, 68, 68)), fps=USC.fps)
+            write_video(video, np.resize(utterance.recording.values, (FRAMES, 68, 68)), fps=USC.fps)
             label(video.with_suffix(".csv"), FRAMES)
         for count, workers, kind in [*((*run, "first") for run in RUNS), (40, 2, "rerun")]:
             out = folder / f"out-{count}-{workers}"

@@ -76,8 +76,10 @@ def frames_of_another_sequence():
     """Speed is tuned on USC-TIMIT's 68 px, so these are 84 px frames of someone else."""
     if corpora.present("vcv"):
         return "vcv", corpora.vcv.load().recording.values[100:]
-    said = phantom.simulate(phantom.Speaker.from_seed(9), phantom.SENTENCES[3], preset="usc-84")
-    return "phantom", said.recording.values
+    utterance = phantom.simulate(
+        phantom.Speaker.from_seed(9), phantom.SENTENCES[3], preset="usc-84"
+    )
+    return "phantom", utterance.recording.values
 
 
 def trained_classifier(folder):

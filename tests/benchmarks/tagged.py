@@ -9,10 +9,11 @@ from pathlib import Path
 
 import numpy as np
 
-from vtlib.anomaly import Case, MotionDetector, audio, novelty, translator
+from vtlib.anomaly import Case, MotionDetector, audio
 from vtlib.io.fields import read_field
 from vtlib.phantom import Speaker
 from vtlib.phantom.tagged import BOX_MM, say_tagged
+from vtlib.replications.liu import novelty, translator
 
 
 def report(name, work):
@@ -26,12 +27,12 @@ def report(name, work):
 
 
 def stored(folder, seed):
-    said = say_tagged(Speaker.from_seed(seed), "a geese", grid=128, noise_mm=0)
-    np.save(folder / f"{seed}.npy", said.motion.values)
+    utterance = say_tagged(Speaker.from_seed(seed), "a geese", grid=128, noise_mm=0)
+    np.save(folder / f"{seed}.npy", utterance.motion.values)
     read = partial(
         read_field, folder / f"{seed}.npy", axes="tcxyz", units="mm", voxel_mm=BOX_MM / 128
     )
-    return Case("", "a geese", read, audio.samples_of(said.sound))
+    return Case("", "a geese", read, audio.samples_of(utterance.sound))
 
 
 def main():

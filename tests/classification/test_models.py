@@ -8,8 +8,9 @@ import xarray as xr
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 from vtlib import InputError, splits
-from vtlib.classification import linear, thesis
+from vtlib.classification import linear
 from vtlib.corpora import cifar10
+from vtlib.replications.van_leeuwen import classification as thesis
 
 
 def blobs(count, seed):

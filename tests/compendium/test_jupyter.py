@@ -68,10 +68,10 @@ def run_tutorial(**parameters):
 
 
 @pytest.fixture
-def study(toy, said):
+def study(toy, utterance):
     Path("study").mkdir()
-    write_video("study/talk.avi", said.recording.values, fps=23.18)
-    phantom.tokens_of(said).to_csv("study/talk.csv")
+    write_video("study/talk.avi", utterance.recording.values, fps=23.18)
+    phantom.tokens_of(utterance).to_csv("study/talk.csv")
     return toy.root / "study"
 
 
@@ -80,11 +80,11 @@ def plotted():
     return set(pd.read_csv(file).recording)
 
 
-def test_the_tutorial_keeps_a_users_results_and_takes_their_correction(study, said):
+def test_the_tutorial_keeps_a_users_results_and_takes_their_correction(study, utterance):
     run_tutorial(folder=str(study))
-    write_labels("study_results/talk.corrections/frame20.png", said.regions[20])
+    write_labels("study_results/talk.corrections/frame20.png", utterance.regions[20])
     run_tutorial(folder=str(study))
-    with vtlib.io.netcdf.open_results("study_results/talk.nc") as result:
+    with vtlib.open_results("study_results/talk.nc") as result:
         assert result.corrected_frames == "20"
 
 

@@ -55,5 +55,5 @@ def test_publishing_and_verifying(toy):
     assert "code changed" in complaint(toy.notebook, "size / 3", "size / 4")
     assert "outputs changed" in complaint(toy.notebook, "0.67", "0.97")
     assert "parameters changed" in complaint(toy.root / "notebooks/profiles/full.toml", "2", "3")
-    schema = files.read_json(record)["inputs"]["vtlib/schema.py"]
-    assert "vtlib/schema.py changed" in complaint(record, schema, "0")
+    code = files.read_json(record)["inputs"]["the code that it uses"]["digest"]
+    assert "the code that it uses changed" in complaint(record, code, "0")

@@ -30,15 +30,15 @@ def test_overlapping_walls_are_closed_not_negative():
     assert (distance == 0).all()
 
 
-def test_widths_match_the_phantoms_exact_outlines(said):
-    measured = distance_function(said.regions, gridlines=True)
+def test_widths_match_the_phantoms_exact_outlines(utterance):
+    measured = distance_function(utterance.regions, gridlines=True)
     errors = []
-    for frame in range(0, said.sizes["time"], 3):
+    for frame in range(0, utterance.sizes["time"], 3):
         one = measured.isel(time=frame)
         lines = one.gridline.values[(one.distance > 0.5) & ~one.interpolated]
         outward = lines[:, 2] - lines[:, 0]
         width = np.linalg.norm(outward, axis=1)
-        polygons = phantom.exact_geometry(phantom.Speaker.from_seed(3), said, frame).polygons
+        polygons = phantom.exact_geometry(phantom.Speaker.from_seed(3), utterance, frame).polygons
         crossings = line_crossings(
             (lines[:, 0] + lines[:, 2]) / 2,
             outward / width[:, None],
@@ -78,8 +78,8 @@ def test_it_ends_at_the_larynx_also_with_the_velum_down(seed, phone):
     assert np.linalg.norm(centres[0] - truth.lips) < 10
 
 
-def test_the_images_edges_and_the_facing_do_not_matter(said):
-    regions = said.regions
+def test_the_images_edges_and_the_facing_do_not_matter(utterance):
+    regions = utterance.regions
     expected = distance_function(regions)
     cropped = distance_function(regions.isel(y=slice(3, 62), x=slice(4, None)))
     mirrored = distance_function(regions.copy(data=regions.values[..., ::-1]))
@@ -88,16 +88,16 @@ def test_the_images_edges_and_the_facing_do_not_matter(said):
         assert abs(other.distance - expected.distance).mean() < 0.3
 
 
-def test_a_tract_that_leaves_the_image_has_no_length(said):
-    no_larynx = distance_function(said.regions.isel(y=slice(40)))
-    no_lips = distance_function(said.regions.isel(x=slice(26, None)))
+def test_a_tract_that_leaves_the_image_has_no_length(utterance):
+    no_larynx = distance_function(utterance.regions.isel(y=slice(40)))
+    no_lips = distance_function(utterance.regions.isel(x=slice(26, None)))
     for profile, flag in ((no_larynx, Quality.LARYNX_NOT_FOUND), (no_lips, Quality.LIPS_NOT_FOUND)):
         assert (profile.quality & flag.value).all()
         assert profile.length.isnull().all()
 
 
-def test_an_empty_region_keeps_its_row(said):
-    regions = said.regions[:3].copy()
+def test_an_empty_region_keeps_its_row(utterance):
+    regions = utterance.regions[:3].copy()
     regions[1, 1] = 0
     profile = distance_function(regions)
     assert profile.quality.values.tolist() == [0, Quality.EMPTY_REGION, 0]
@@ -105,14 +105,16 @@ def test_an_empty_region_keeps_its_row(said):
 
 
 @pytest.mark.parametrize("seed", range(40))
-def test_random_blobs_never_crash_it(said, seed):
+def test_random_blobs_never_crash_it(utterance, seed):
     rng = np.random.default_rng(seed)
     blobs = np.kron(rng.random((1, 3, 17, 17)) > rng.uniform(0.3, 0.99), np.ones((4, 4)))
-    assert not (distance_function(said.regions[:1].copy(data=blobs)).distance < 0).any()
+    assert not (distance_function(utterance.regions[:1].copy(data=blobs)).distance < 0).any()
 
 
-def test_regions_without_a_scale_are_refused(said):
-    bare = xr.DataArray(said.regions.values, {"region": said.region}, said.regions.dims)
+def test_regions_without_a_scale_are_refused(utterance):
+    bare = xr.DataArray(
+        utterance.regions.values, {"region": utterance.region}, utterance.regions.dims
+    )
     with pytest.raises(InputError, match="pixel size is unknown"):
         distance_function(bare)
 
@@ -131,6 +133,6 @@ def test_real_frames_give_whole_profiles(real_data):
         assert profile.interpolated.sum() < 0.03 * profile.distance.count()
 
 
-def test_masks_of_255_are_refused(said):
+def test_masks_of_255_are_refused(utterance):
     with pytest.raises(InputError, match=r"0\.\.1"):
-        distance_function(said.regions * 255)
+        distance_function(utterance.regions * 255)

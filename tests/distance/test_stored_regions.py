@@ -8,10 +8,12 @@ import vtlib
 
 
 @pytest.fixture(scope="module", params=[(68, 51), (45, 68)], ids=["tall", "wide"])
-def oblong(request, said, tmp_path_factory):
+def oblong(request, utterance, tmp_path_factory):
     """A recording with such pixels, and its stored result."""
     folder, size = tmp_path_factory.mktemp("oblong"), request.param
-    frames = [cv2.resize(f, size, interpolation=cv2.INTER_AREA) for f in said.recording.values[::6]]
+    frames = [
+        cv2.resize(f, size, interpolation=cv2.INTER_AREA) for f in utterance.recording.values[::6]
+    ]
     np.save(folder / "talk.npy", frames)
     options = {"pixel_mm": (200 / size[0], 200 / size[1]), "fps": 4, "axes": "tyx"}
     result = vtlib.analyse(folder / "talk.npy", out=folder, contours=True, **options)

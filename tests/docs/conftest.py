@@ -30,7 +30,7 @@ VTLIB = f"""#!{sys.executable}
 import sys
 from vtlib.cli import app
 if sys.argv[1] == "train":
-    from vtlib.analysis import retraining
+    from vtlib import retraining
     from vtlib.segmentation.network import model, weights
     retraining.training_clips = list
     shipped = model.Networks.load(weights.weights_file()), {{"outliner": [1.0]}}
@@ -44,17 +44,19 @@ PROGRAMS = {"vtlib": VTLIB, "python": PYTHON} | dict.fromkeys(
 
 
 def write_take(path, speaker, seed):
-    said = phantom.simulate(phantom.Speaker.from_seed(speaker), phantom.SENTENCES[0], seed=seed)
+    utterance = phantom.simulate(
+        phantom.Speaker.from_seed(speaker), phantom.SENTENCES[0], seed=seed
+    )
     path.parent.mkdir(parents=True, exist_ok=True)
     if path.suffix == ".avi":
-        write_video(path, said.recording.values, fps=said.fps)
+        write_video(path, utterance.recording.values, fps=utterance.fps)
     else:
         with av.open(path, "w") as container:
             stream = container.add_stream("libx264", 23, width=68, height=68)
-            for frame in said.recording.values:
+            for frame in utterance.recording.values:
                 container.mux(stream.encode(av.VideoFrame.from_ndarray(frame, "gray")))
             container.mux(stream.encode())
-    tokens = phantom.tokens_of(said)
+    tokens = phantom.tokens_of(utterance)
     grid = call("Create TextGrid", 0, tokens.end.max() + 1, "phones", "")
     for time in np.unique(tokens[["start", "end"]].round(3)):
         call(grid, "Insert boundary", 1, time)
@@ -62,17 +64,19 @@ def write_take(path, speaker, seed):
         number = call(grid, "Get interval at time", 1, (token.start + token.end) / 2)
         call(grid, "Set interval text", 1, number, token.phone)
     grid.save(str(path.with_suffix(".TextGrid")))
-    return said
+    return utterance
 
 
 def write_cohort(path, seeds):
     rows = ["file,speaker,audio,phrase,axes,units"]
     for seed in seeds:
-        said = say_tagged(phantom.Speaker.from_seed(seed), "a geese", grid=8)
-        field = said.motion.transpose("x", "y", "z", "time", "component").values
+        utterance = say_tagged(phantom.Speaker.from_seed(seed), "a geese", grid=8)
+        field = utterance.motion.transpose("x", "y", "z", "time", "component").values
         image = nibabel.Nifti1Image(field, np.diag([BOX_MM / 8] * 3 + [1]))
         nibabel.save(image, path.with_name(f"{seed}.nii"))
-        wavfile.write(path.with_name(f"{seed}.wav"), int(said.sound.rate_hz), said.sound.values)
+        wavfile.write(
+            path.with_name(f"{seed}.wav"), int(utterance.sound.rate_hz), utterance.sound.values
+        )
         rows.append(f"{seed}.nii,S{seed},{seed}.wav,a geese,xyztc,mm")
     path.write_text("\n".join(rows))
 

@@ -11,11 +11,11 @@ from pydicom.dataset import Dataset
 from pydicom.uid import MRImageStorage
 
 from vtlib import InputError
-from vtlib.analysis.discovery import find_jobs
-from vtlib.analysis.plan import Options
 from vtlib.io import open_recording
 from vtlib.io.clocks import clock_of, rows_by_clock
 from vtlib.io.recording import open_stack
+from vtlib.study.discovery import find_recordings
+from vtlib.study.options import Options
 
 
 def dataset(**tags):
@@ -301,7 +301,7 @@ def split(folder, tags):
 
 
 def recordings(folder):
-    return [job.source for job in find_jobs([folder], Options(), folder / "out")[0]]
+    return [each.file for each in find_recordings([folder], Options(), folder / "out")[0]]
 
 
 @pytest.mark.parametrize("tags", SPLITS)

@@ -340,9 +340,9 @@ def test_a_real_clip_measures_nearly_the_same_when_altered(clip, tmp_path, chang
         assert found.regions.shape[2:] == ((101, 68) if change == "unequal sides" else (68, 68))
 
 
-def test_no_patient_field_reaches_an_output(said, tmp_path):
+def test_no_patient_field_reaches_an_output(utterance, tmp_path):
     (tmp_path / "in").mkdir()
-    as_dicom_series(tmp_path / "in", said.recording.values, (said.pixel_mm,) * 2, 23.18)
+    as_dicom_series(tmp_path / "in", utterance.recording.values, (utterance.pixel_mm,) * 2, 23.18)
     assert vtlib.analyse_all(tmp_path / "in", out=tmp_path / "out").state.tolist() == ["done"]
     vtlib.export_frame(tmp_path / "in", tmp_path / "out/in.nc", 3)
     assert pydicom.dcmread(tmp_path / "in/IM0").PatientName == PATIENT

@@ -11,9 +11,9 @@ from pydicom.dataset import Dataset
 from pydicom.uid import MRImageStorage
 
 from vtlib import InputError, read_recording
-from vtlib.analysis.corrections import corrections_of
 from vtlib.io.slicer import write_segments
 from vtlib.io.tracing import labels_of
+from vtlib.review.corrections import corrections_of
 from vtlib.schema import REGIONS
 from vtlib.segmentation.tracing import load_tracing
 

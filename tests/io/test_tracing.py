@@ -9,7 +9,7 @@ import scipy.io
 from PIL import Image
 
 from vtlib import InputError
-from vtlib.io import read_labels, write_labels
+from vtlib.io import read_mask, write_labels
 from vtlib.io.tracing import checked_regions, filled, labels_of, read_tracing
 
 LABELS = np.zeros((30, 40), np.uint8)
@@ -37,12 +37,12 @@ def indexed(indices, palette):
 )
 def test_every_way_to_save_labels_reads_the_same(tmp_path, image):
     image.save(tmp_path / "a.png")
-    assert np.array_equal(read_labels(tmp_path / "a.png"), LABELS)
+    assert np.array_equal(read_mask(tmp_path / "a.png"), LABELS)
 
 
 def test_regions_survive_a_round_trip(tmp_path):
     write_labels(tmp_path / "a.png", checked_regions(LABELS, (30, 40), 3, "t"))
-    assert np.array_equal(read_labels(tmp_path / "a.png"), LABELS)
+    assert np.array_equal(read_mask(tmp_path / "a.png"), LABELS)
 
 
 @pytest.mark.parametrize(
@@ -69,10 +69,10 @@ def test_a_coloured_or_broken_file_is_refused(tmp_path):
         tmp_path / "a.png"
     )
     with pytest.raises(InputError, match="in colour"):
-        read_labels(tmp_path / "a.png")
+        read_mask(tmp_path / "a.png")
     (tmp_path / "a.png").write_text("not a picture")
     with pytest.raises(InputError, match="not an image"):
-        read_labels(tmp_path / "a.png")
+        read_mask(tmp_path / "a.png")
 
 
 BOXES = {

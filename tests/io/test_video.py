@@ -172,6 +172,7 @@ def test_interlacing_that_is_not_declared_has_to_be_confirmed(tmp_path):
     with pytest.raises(InputError, match=r"interlaced.* 50 frames/s.*--fps"):
         read_recording(path, pixel_mm=2)
     assert moments_in(read_recording(path, pixel_mm=2, fps=50), 24) == list(range(24))
+    assert read_recording(path, pixel_mm=2, fps=25).fps == 50
 
 
 def test_progressive_video_that_is_declared_interlaced_keeps_its_frames(tmp_path):

@@ -102,10 +102,11 @@ def test_the_tongue_keeps_to_the_vowel_during_a_p():
 
 
 def test_styles_change_speed_and_range():
-    said = {style: plan(SPEAKERS[0], phantom.SENTENCES[0], style) for style in phantom.STYLES}
-    seconds = {style: each.boundaries[-1] for style, each in said.items()}
+    utterance = {style: plan(SPEAKERS[0], phantom.SENTENCES[0], style) for style in phantom.STYLES}
+    seconds = {style: each.boundaries[-1] for style, each in utterance.items()}
     jaw = {
-        style: each.paths[phantom.ARTICULATORS.index("jaw")].max() for style, each in said.items()
+        style: each.paths[phantom.ARTICULATORS.index("jaw")].max()
+        for style, each in utterance.items()
     }
     assert seconds["fast"] < seconds["normal"] < seconds["slow"]
     assert jaw["fast"] < jaw["normal"] < jaw["loud"]

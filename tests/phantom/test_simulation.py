@@ -26,12 +26,12 @@ def apa():
     ("preset", "size", "pixel_mm", "frames"), [("usc-68", 68, 200 / 68, 5), ("usc-84", 84, 2.4, 17)]
 )
 def test_presets(preset, size, pixel_mm, frames):
-    said = simulate(SPEAKER, ["aa1"], preset=preset, durations=[0.2])
-    assert said.recording.shape == (frames, size, size)
-    assert said.recording.dtype == np.uint8
-    assert said.x[1] == pytest.approx(pixel_mm)
-    assert said.contours.shape == (frames, 12, 40, 2)
-    assert 0 <= said.contours.min(skipna=False) <= said.contours.max() <= said.x[-1]
+    utterance = simulate(SPEAKER, ["aa1"], preset=preset, durations=[0.2])
+    assert utterance.recording.shape == (frames, size, size)
+    assert utterance.recording.dtype == np.uint8
+    assert utterance.x[1] == pytest.approx(pixel_mm)
+    assert utterance.contours.shape == (frames, 12, 40, 2)
+    assert 0 <= utterance.contours.min(skipna=False) <= utterance.contours.max() <= utterance.x[-1]
 
 
 def test_phone_times(apa):
@@ -118,8 +118,8 @@ def test_noise_is_rician():
         (lambda _: Speaker.from_seed(-1), "seed"),
         (lambda _: simulate_poses(SPEAKER, Pose(jaw=float("nan"))), "jaw"),
         (lambda _: simulate_poses(SPEAKER, []), "Pose"),
-        (lambda said: exact_geometry(SPEAKER, said, 99), "no frame 99"),
-        (lambda said: exact_geometry(Speaker.from_seed(5), said), "speaker"),
+        (lambda utterance: exact_geometry(SPEAKER, utterance, 99), "no frame 99"),
+        (lambda utterance: exact_geometry(Speaker.from_seed(5), utterance), "speaker"),
     ],
 )
 def test_bad_input(apa, call, message):

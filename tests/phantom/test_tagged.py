@@ -9,18 +9,18 @@ from vtlib.phantom.tagged import Impairment, say_tagged
 
 @pytest.mark.parametrize(("phrase", "severity"), [("a geese", 0), ("a souk", 8)])
 def test_the_motion_keeps_volume(phrase, severity):
-    said = say_tagged(
+    utterance = say_tagged(
         Speaker.from_seed(1), phrase, impairment=Impairment("back", severity), grid=44, noise_mm=0
     )
-    motion = said.motion.values
+    motion = utterance.motion.values
     inside = binary_erosion(motion.any(axis=(0, 1)))
     slopes = np.stack(np.gradient(motion[::5], 2.0, axis=(2, 3, 4)), axis=2)[..., inside]
     volumes = np.linalg.det(np.eye(3) + slopes.transpose(0, 3, 1, 2))
     assert np.quantile(abs(volumes - 1), 0.99) < 0.02
     assert abs(np.linalg.det(np.eye(2) + slopes.transpose(0, 3, 1, 2)[..., :2, :2]) - 1).max() > 0.1
     assert 50 < motion.any(axis=(0, 1)).sum() * 8 / 1000 < 140  # cm³
-    assert said.motion.shape == (26, 3, 44, 44, 44)
-    assert 21_832 <= len(said.sound) * 22_050 / 16_000 <= 24_175
+    assert utterance.motion.shape == (26, 3, 44, 44, 44)
+    assert 21_832 <= len(utterance.sound) * 22_050 / 16_000 <= 24_175
 
 
 def test_an_impairment_is_local_and_has_its_size():

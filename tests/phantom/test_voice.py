@@ -68,7 +68,7 @@ def test_a_hollow_lowers_only_the_tongue_and_by_its_depth():
     whole = phantom.Speaker.from_seed(1)
     pose = phantom.pose_of(whole, "AX")
     before, after = (phantom.simulate_poses(s, pose) for s in (whole, replace(whole, hollow_mm=3)))
-    tongues = [said.contours.sel(contour="tongue").values[0] for said in (before, after)]
+    tongues = [utterance.contours.sel(contour="tongue").values[0] for utterance in (before, after)]
     moved = distances_to(segments_of(tongues[1]), tongues[0])
     assert moved.max() == pytest.approx(3, abs=0.2)
     assert moved.argmax() == pytest.approx(19.5, abs=2)

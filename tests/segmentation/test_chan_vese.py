@@ -3,18 +3,18 @@ import pytest
 from scipy import ndimage
 from skimage import segmentation
 
-from vtlib.segmentation import thesis
+from vtlib.replications.van_leeuwen import segmentation as thesis
+from vtlib.replications.van_leeuwen.tuning import smac_search
 from vtlib.segmentation.chan_vese import chan_vese
 from vtlib.segmentation.frames import equalise
-from vtlib.segmentation.tuning import smac_search
 
 
 @pytest.mark.parametrize("seed", range(6))
-def test_the_kernel_matches_scikit_image(said, seed):
+def test_the_kernel_matches_scikit_image(utterance, seed):
     rng = np.random.default_rng(seed)
-    nose = thesis.nose_tip(said.recording)
-    image = equalise(thesis.crop(said.recording, nose).values[2 * seed, :90], 10, 6)
-    mask = thesis.crop(said.regions, nose).values[-1, seed % 3, :90] > 0.5
+    nose = thesis.nose_tip(utterance.recording)
+    image = equalise(thesis.crop(utterance.recording, nose).values[2 * seed, :90], 10, 6)
+    mask = thesis.crop(utterance.regions, nose).values[-1, seed % 3, :90] > 0.5
     start = (ndimage.distance_transform_edt(mask) - ndimage.distance_transform_edt(~mask)) / 5
     weights = {k: rng.uniform(*thesis.LIMITS[k]) for k in ("mu", "lambda1", "lambda2", "dt")}
     theirs = segmentation.chan_vese(image, init_level_set=start, max_num_iter=150, **weights)
@@ -31,9 +31,9 @@ def test_it_finds_a_noisy_disc_from_a_square():
     assert np.mean((level > 0) == disc) > 0.995
 
 
-def test_the_nose_tip_is_the_front_of_the_superior_region(said):
-    y, x = np.nonzero(said.regions.values[0, 0] > 0.5)
-    assert thesis.nose_tip(said.recording) == pytest.approx((x.min(), y[x.argmin()]), abs=2)
+def test_the_nose_tip_is_the_front_of_the_superior_region(utterance):
+    y, x = np.nonzero(utterance.regions.values[0, 0] > 0.5)
+    assert thesis.nose_tip(utterance.recording) == pytest.approx((x.min(), y[x.argmin()]), abs=2)
 
 
 def test_the_search_starts_at_the_defaults_and_nears_a_known_minimum():

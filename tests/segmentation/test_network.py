@@ -6,13 +6,13 @@ from scipy import ndimage
 from skimage import data
 
 import vtlib
-from vtlib.analysis import retraining
+from vtlib import retraining
 from vtlib.corpora import timit_masks
 from vtlib.metrics import dice, segmentation_scores
 from vtlib.outlines import distances_to, outline_of
 from vtlib.schema import Quality, make_recording, pixel_size
 from vtlib.segmentation.network import augment, model, objectives
-from vtlib.segmentation.network.examples import Examples
+from vtlib.segmentation.network.examples import TrainingSet
 from vtlib.segmentation.network.weights import HELD_OUT, weights_file, weights_without
 from vtlib.segmentation.threads import one_thread
 
@@ -22,29 +22,31 @@ def wall_error(regions, truth):
 
 
 @pytest.fixture(scope="module")
-def found(said):
-    return vtlib.segment(said.recording)
+def found(utterance):
+    return vtlib.segment(utterance.recording)
 
 
-def test_it_outlines_an_unseen_speaker_with_no_tracing(said, found):
-    assert wall_error(found, said.regions) < 1
+def test_it_outlines_an_unseen_speaker_with_no_tracing(utterance, found):
+    assert wall_error(found, utterance.regions) < 1
     assert (found.quality == 0).all()
     assert {ndimage.label(region > 0.5)[1] for region in found.values.reshape(-1, 68, 68)} == {1}
 
 
-def test_it_follows_a_tracers_habit(said):
-    habit = said.regions.copy()
+def test_it_follows_a_tracers_habit(utterance):
+    habit = utterance.regions.copy()
     habit[:, 2] = habit[:, 2].shift(x=1, fill_value=0)  # the pharyngeal wall drawn 3 mm back
-    traced = vtlib.segment(said.recording, tracing=habit[0], traced_frame=0)
-    errors = [segmentation_scores(traced, r).msd_posterior.mean() for r in (habit, said.regions)]
+    traced = vtlib.segment(utterance.recording, tracing=habit[0], traced_frame=0)
+    errors = [
+        segmentation_scores(traced, r).msd_posterior.mean() for r in (habit, utterance.regions)
+    ]
     assert errors[0] < 0.6 * errors[1]
 
 
-def test_facing_field_of_view_and_brightness_do_not_matter(said, found):
+def test_facing_field_of_view_and_brightness_do_not_matter(utterance, found):
     def segment(frames):
-        return vtlib.segment(make_recording(frames, pixel_mm=pixel_size(said), fps=1)).values
+        return vtlib.segment(make_recording(frames, pixel_mm=pixel_size(utterance), fps=1)).values
 
-    frames = said.recording.values
+    frames = utterance.recording.values
     assert wall_error(segment(frames[..., ::-1])[..., ::-1], found) < 0.05
     assert wall_error(segment(frames * 0.001), found) < 0.05
     padded = segment(np.pad(frames, ((0, 0), (10, 30), (60, 8))))
@@ -52,31 +54,31 @@ def test_facing_field_of_view_and_brightness_do_not_matter(said, found):
 
 
 @pytest.mark.parametrize("finer", [3, 7])
-def test_finer_pixels_give_the_same_millimetres(said, found, finer):
+def test_finer_pixels_give_the_same_millimetres(utterance, found, finer):
     frames = np.array(
         [
             cv2.resize(f, None, fx=finer, fy=finer, interpolation=cv2.INTER_CUBIC)
-            for f in said.recording.values[::5]
+            for f in utterance.recording.values[::5]
         ]
     )
-    fine = vtlib.segment(make_recording(frames, pixel_mm=pixel_size(said) / finer, fps=1))
+    fine = vtlib.segment(make_recording(frames, pixel_mm=pixel_size(utterance) / finer, fps=1))
     assert wall_error(fine[..., finer // 2 :: finer, finer // 2 :: finer], found[::5]) < 0.5
 
 
-def test_a_hollow_in_the_tongue_is_not_repaired(said):
-    frame = said.isel(time=0)
-    top = outline_of(frame.regions.values[1], pixel_size(said))[:, 0]
+def test_a_hollow_in_the_tongue_is_not_repaired(utterance):
+    frame = utterance.isel(time=0)
+    top = outline_of(frame.regions.values[1], pixel_size(utterance))[:, 0]
     x, y = top[top[:, 1].argmin()]
     cut = frame.recording.where((np.hypot(frame.x - x, frame.y - y) > 10) | (frame.y < y), 5)
-    outline = outline_of(vtlib.segment(cut).values[0, 1], pixel_size(said))
+    outline = outline_of(vtlib.segment(cut).values[0, 1], pixel_size(utterance))
     assert distances_to(outline, np.array([[x, y + 10]]))[0] < 2
 
 
-def test_a_moved_head_is_followed_and_a_spoilt_frame_flagged(said):
-    frames, truth = said.recording.values.astype(float), said.regions.copy()
+def test_a_moved_head_is_followed_and_a_spoilt_frame_flagged(utterance):
+    frames, truth = utterance.recording.values.astype(float), utterance.regions.copy()
     frames[3], truth[3] = (np.roll(a, (5, -4), (-2, -1)) for a in (frames[3], truth.values[3]))
     frames[6] = frames[6, ::-1]
-    found = vtlib.segment(said.recording.copy(data=frames))
+    found = vtlib.segment(utterance.recording.copy(data=frames))
     unwrapped = {"time": [3], "x": slice(60), "y": slice(6, None)}
     assert wall_error(found[unwrapped], truth[unwrapped]) < 1.2
     assert found.quality[6] == Quality.DOUBTFUL_OUTLINE
@@ -91,31 +93,37 @@ def test_an_image_of_something_else_is_refused(name):
 
 
 @pytest.mark.parametrize("turns", [1, 2, 3])
-def test_a_head_on_its_side_is_refused(said, turns):
+def test_a_head_on_its_side_is_refused(utterance, turns):
     with pytest.raises(vtlib.InputError, match="no vocal tract"):
-        vtlib.segment(said.recording.copy(data=np.rot90(said.recording.values, turns, (1, 2))))
+        vtlib.segment(
+            utterance.recording.copy(data=np.rot90(utterance.recording.values, turns, (1, 2)))
+        )
 
 
 @pytest.mark.parametrize("pixel_mm", [2.3, 2.4, 2.5])
-def test_a_cropped_head_is_found_whatever_the_exact_pixel_size(said, pixel_mm):
+def test_a_cropped_head_is_found_whatever_the_exact_pixel_size(utterance, pixel_mm):
     # The first look at the whole image misses this one at 2.4 mm alone.
-    frame = np.pad(said.recording.values[:1, 16:-10, 11:-19], ((0, 0), (0, 50), (25, 0)), "edge")
+    frame = np.pad(
+        utterance.recording.values[:1, 16:-10, 11:-19], ((0, 0), (0, 50), (25, 0)), "edge"
+    )
     tongue = vtlib.segment(make_recording(frame, pixel_mm=pixel_mm, fps=1)).values[0, 1, :42, 25:]
-    assert dice(tongue > 0.5, said.regions.values[0, 1, 16:-10, 11:-19] > 0.5) > 85
+    assert dice(tongue > 0.5, utterance.regions.values[0, 1, 16:-10, 11:-19] > 0.5) > 85
 
 
 @pytest.mark.parametrize("factor", [0.45, 2])
-def test_a_wrong_pixel_size_is_refused(said, factor):
-    wrong = make_recording(said.recording.values, pixel_mm=factor * pixel_size(said), fps=1)
+def test_a_wrong_pixel_size_is_refused(utterance, factor):
+    wrong = make_recording(
+        utterance.recording.values, pixel_mm=factor * pixel_size(utterance), fps=1
+    )
     with pytest.raises(vtlib.InputError, match="pixel size"):
         vtlib.segment(wrong)
 
 
 def test_it_outlines_the_real_speakers_that_it_never_saw(real_data):
     for speaker in timit_masks.SPEAKERS:
-        said = real_data.timit_masks.load(speaker, 399).isel(time=slice(None, None, 5))
-        regions = vtlib.segment(said.recording, weights=weights_without(speaker))
-        assert wall_error(regions, said.regions) < 0.8 * pixel_size(said)
+        utterance = real_data.timit_masks.load(speaker, 399).isel(time=slice(None, None, 5))
+        regions = vtlib.segment(utterance.recording, weights=weights_without(speaker))
+        assert wall_error(regions, utterance.regions) < 0.8 * pixel_size(utterance)
 
 
 def test_every_real_speaker_is_left_out_of_some_weights():
@@ -132,7 +140,7 @@ def test_augmented_images_still_match_their_labels(clips):
     torch.manual_seed(0)
     cpu = torch.device("cpu")
     frames, _, regions, weight = objectives.outliner_batch(
-        Examples(clips, cpu), augment.Dice(8, cpu)
+        TrainingSet(clips, cpu), augment.Sampler(8, cpu)
     )
 
     def contrast(shift):
@@ -179,16 +187,16 @@ def test_the_outliners_shortcuts_equal_the_plain_network(contexts):
     )
 
 
-def test_the_number_of_threads_changes_no_bit(said):
+def test_the_number_of_threads_changes_no_bit(utterance):
     with one_thread(torch.get_num_threads, torch.set_num_threads):
-        alone = vtlib.segment(said.recording)
+        alone = vtlib.segment(utterance.recording)
         torch.set_num_threads(3)
-        assert vtlib.segment(said.recording).identical(alone)
+        assert vtlib.segment(utterance.recording).identical(alone)
         assert torch.get_num_threads() == 3
 
 
-def test_weights_are_read_again_when_their_file_changes(said, tmp_path):
-    own, frame = tmp_path / "own.safetensors", said.recording[:1]
+def test_weights_are_read_again_when_their_file_changes(utterance, tmp_path):
+    own, frame = tmp_path / "own.safetensors", utterance.recording[:1]
     for name in ("fold-1", "fold-2"):
         own.write_bytes(weights_file(name).read_bytes())
         expected = vtlib.segment(frame, weights=weights_file(name))

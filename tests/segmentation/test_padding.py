@@ -47,8 +47,8 @@ def gaps_of(frames):
 
 
 @pytest.fixture(scope="module")
-def frames(said):
-    return said.recording.values[::3, :64] + np.float32(FLOOR)
+def frames(utterance):
+    return utterance.recording.values[::3, :64] + np.float32(FLOOR)
 
 
 @pytest.fixture(scope="module")
@@ -70,8 +70,8 @@ def test_the_air_level_is_that_of_the_air(frames, name):
 
 
 @pytest.mark.parametrize("noise", [0, 5])
-def test_air_that_is_exactly_zero_is_not_taken_for_padding(said, noise):
-    tissue = said.regions.values[0].max(axis=0) > 0.5
+def test_air_that_is_exactly_zero_is_not_taken_for_padding(utterance, noise):
+    tissue = utterance.regions.values[0].max(axis=0) > 0.5
     frame = tissue * np.random.default_rng(0).normal(100, noise, tissue.shape)
     assert np.array_equal(cleaned(frame[None])[0] > 0, tissue)
 
@@ -83,8 +83,8 @@ def test_bars_of_any_shade_are_found_and_air_is_no_bar(frames, shade):
 
 
 @pytest.mark.parametrize("method", ["network", "levelset"])
-def test_bars_change_no_outline_length_or_contour(said, frames, method):
-    traced = said.regions.values[0, :, :64]
+def test_bars_change_no_outline_length_or_contour(utterance, frames, method):
+    traced = utterance.regions.values[0, :, :64]
     plain, barred = (
         vtlib.segment(
             recording_of(np.pad(frames[:4], bars)),
@@ -119,13 +119,13 @@ def in_chunks(recording, length, **options):
 
 
 @pytest.mark.parametrize("method", ["network", "levelset"])
-def test_units_brightness_and_chunks_change_no_outline(said, method):
+def test_units_brightness_and_chunks_change_no_outline(utterance, method):
     # The brightest pixel falls through 1 at the step.
-    steady = said.recording.astype(float) / 252
+    steady = utterance.recording.astype(float) / 252
     number = np.arange(len(steady))[:, None, None]
     stepped = steady * np.where(number < len(steady) // 2, 1, 0.97)
     drifting = 1e-9 * (steady * np.linspace(1, 0.3, len(steady))[:, None, None] + number / 50)
-    options = {"method": method, "tracing": said.regions[0], "traced_frame": 0}
+    options = {"method": method, "tracing": utterance.regions[0], "traced_frame": 0}
     expected = in_chunks(steady, len(steady), **options)[::4]
     for recording, length in ((stepped, len(steady) // 2), (drifting, 7)):
         found = in_chunks(recording, length, **options)[::4]

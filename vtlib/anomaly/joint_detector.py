@@ -13,8 +13,7 @@ from scipy.spatial.distance import cdist
 from vtlib import splits
 from vtlib.anomaly import audio
 from vtlib.anomaly.case import Case, samples_in, speakers_by_phrase
-from vtlib.anomaly.motion_detector import FOLDS, MotionDetector
-from vtlib.anomaly.novelty import p_value
+from vtlib.anomaly.motion_detector import FOLDS, MotionDetector, p_value
 from vtlib.io.arrays import load_arrays, save_arrays
 from vtlib.schema import InputError
 
@@ -27,7 +26,18 @@ PASSES = 3
 
 @dataclass(frozen=True)
 class JointDetector:
-    """See docs/anomaly.md."""
+    """Finds lost movement as `MotionDetector` does, or a sound that is unusual at any tempo.
+
+    Make one with `fit` or `load`. See docs/anomaly.md.
+
+    Examples
+    --------
+    >>> from vtlib.anomaly import JointDetector, read_cohort
+    >>> detector = JointDetector.fit(read_cohort("healthy.csv"))
+    >>> (case,) = read_cohort("new.csv")
+    >>> detector.score(case).score.shape
+    ()
+    """
 
     motion: MotionDetector
     templates: dict[str, np.ndarray]
@@ -37,6 +47,7 @@ class JointDetector:
 
     @classmethod
     def fit(cls, healthy: Sequence[Case]) -> "JointDetector":
+        """Learn from `healthy`: at least 8 speakers with sound, and 3 of each phrase."""
         levels, templates, scores = list(map(_levels, healthy)), {}, np.zeros(len(healthy))
         for phrase, (rows, speakers) in speakers_by_phrase(healthy).items():
             templates[phrase] = _template([levels[row] for row in rows])
@@ -46,7 +57,13 @@ class JointDetector:
         return cls(MotionDetector.fit(healthy), templates, scores)
 
     def score(self, case: Case) -> xr.Dataset:
-        """As `MotionDetector.score`, with the sound counted in ``score`` and ``p_value``."""
+        """As `MotionDetector.score`, with the sound counted in ``score`` and ``p_value``.
+
+        Parameters
+        ----------
+        case
+            One recording from `read_cohort`, on the same voxels as the healthy ones.
+        """
         if case.phrase not in self.templates:
             raise InputError(
                 f"No healthy speaker said {case.phrase!r}, only {sorted(self.templates)}."
@@ -65,12 +82,14 @@ class JointDetector:
         )
 
     def save(self, path: str | Path) -> None:
+        """Write the detector to the file `path`, as safetensors."""
         arrays = {f"template{n}": each for n, each in enumerate(self.templates.values())}
         arrays |= {**self.motion.arrays(), "sound_scores": self.sound_scores}
         save_arrays(path, KIND, arrays, grid=self.motion.grid, phrases=list(self.templates))
 
     @classmethod
     def load(cls, path: str | Path) -> "JointDetector":
+        """Read the detector that `save` wrote to `path`."""
         arrays, notes = load_arrays(path, KIND)
         templates = {phrase: arrays[f"template{n}"] for n, phrase in enumerate(notes["phrases"])}
         return cls(MotionDetector.of(arrays, notes["grid"]), templates, arrays["sound_scores"])

@@ -18,7 +18,6 @@ from sklearn.decomposition import PCA
 
 from vtlib import splits
 from vtlib.anomaly.case import Case, grid_of, motion_on
-from vtlib.anomaly.novelty import p_value
 from vtlib.io.arrays import load_arrays, save_arrays
 from vtlib.schema import InputError
 
@@ -61,7 +60,18 @@ class Healthy(NamedTuple):
 
 @dataclass(frozen=True)
 class MotionDetector:
-    """See docs/anomaly.md."""
+    """Finds a patch of the tongue that moves less than the rest of it implies.
+
+    Make one with `fit` or `load`. See docs/anomaly.md.
+
+    Examples
+    --------
+    >>> from vtlib.anomaly import MotionDetector, read_cohort
+    >>> detector = MotionDetector.fit(read_cohort("healthy.csv"))
+    >>> (case,) = read_cohort("new.csv")
+    >>> detector.score(case).score.shape
+    ()
+    """
 
     healthy: Healthy
     spread: np.ndarray
@@ -72,6 +82,7 @@ class MotionDetector:
 
     @classmethod
     def fit(cls, healthy: Sequence[Case]) -> "MotionDetector":
+        """Learn from `healthy`, the cases of at least 8 speakers from `read_cohort`."""
         speakers = [case.speaker for case in healthy]
         if (count := len(set(speakers))) < MIN_SPEAKERS:
             raise InputError(f"Expected {MIN_SPEAKERS} healthy speakers or more, not {count}.")
@@ -89,7 +100,13 @@ class MotionDetector:
         )
 
     def score(self, case: Case) -> xr.Dataset:
-        """How unusual a recording is, and when and where. docs/anomaly.md has the variables."""
+        """How unusual a recording is, and when and where. docs/anomaly.md has the variables.
+
+        Parameters
+        ----------
+        case
+            One recording from `read_cohort`, on the same voxels as the healthy ones.
+        """
         nodes = on_nodes(motion_on(case, self.grid))
         lost_mm, share = self.healthy.lost(nodes.values)
         lost = np.full((len(lost_mm), *nodes.cover.shape), np.nan, np.float32)
@@ -112,10 +129,12 @@ class MotionDetector:
         )
 
     def save(self, path: str | Path) -> None:
+        """Write the detector to the file `path`, as safetensors."""
         save_arrays(path, KIND, self.arrays(), grid=self.grid)
 
     @classmethod
     def load(cls, path: str | Path) -> "MotionDetector":
+        """Read the detector that `save` wrote to `path`."""
         arrays, notes = load_arrays(path, KIND)
         return cls.of(arrays, notes["grid"])
 
@@ -156,3 +175,8 @@ def _fitted(values: Sequence[np.ndarray], inside: np.ndarray) -> Healthy:
     healthy_share = pca.explained_variance_ / (pca.explained_variance_ + NOISE_MM2)
     filters = bumps - pca.components_.T * healthy_share @ (pca.components_ @ bumps)
     return Healthy(inside, pca.mean_, (filters / (filters * bumps).sum(axis=0)).astype(np.float32))
+
+
+def p_value(score: float, healthy: np.ndarray) -> float:
+    """The share of healthy recordings that score as high, counting this one as one of them."""
+    return (1 + np.count_nonzero(healthy >= score)) / (1 + len(healthy))

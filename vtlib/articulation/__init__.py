@@ -1,5 +1,5 @@
-"""Articulation, from the distance function: constrictions, tokens, gestures and changes."""
+"""Constrictions, and the gestures and tables that are made from them."""
 
-from vtlib.articulation.constriction import constrictions
+import lazy_loader
 
-__all__ = ["constrictions"]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

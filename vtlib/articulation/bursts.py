@@ -38,9 +38,26 @@ def loudness(sound: xr.DataArray) -> xr.DataArray:
 
 
 def tokens_in(sound: xr.DataArray, *, spacing: float = 0.8) -> pd.DataFrame:
-    """One unlabelled token for each burst of speech, their peaks at least `spacing` s apart.
+    """Cut a sound into one unlabelled token for each burst of speech.
 
     It suits lists of words with pauses between them. In running speech it finds phrases.
+
+    Parameters
+    ----------
+    sound
+        As from `vtlib.io.read_sound`.
+    spacing
+        The least time between the peaks of two bursts, in seconds.
+
+    Returns
+    -------
+    DataFrame
+        As from `vtlib.io.read_tokens`, with empty labels.
+
+    Examples
+    --------
+    >>> len(vtlib.articulation.bursts.tokens_in(vtlib.io.read_sound("word.wav")))
+    1
     """
     measured = loudness(sound)
     level, time = measured.values, measured["time"].values

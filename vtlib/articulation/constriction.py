@@ -20,11 +20,12 @@ from vtlib.schema import (
     InputError,
     Quality,
     pixel_size,
+    variables,
     with_dims,
 )
 from vtlib.segmentation.frames import cleaned
 
-TOUCHING_MM, WIDE_MM = 0.5, 10.0  # between these, the image has a say
+TOUCHING_MM, WIDE_MM = 0.5, 10.0  # between these, brightness is tested too
 NARROWEST_MM = 1.5  # lines within this of the narrowest are part of the constriction
 
 
@@ -57,6 +58,13 @@ def constrictions(
     Dataset
         On ``(time, site)``: ``constriction`` in mm, 0 at contact and NaN if unknown; ``closed``;
         and ``location``, in mm along the tract behind the anchor on the hard palate.
+
+    Examples
+    --------
+    >>> recording = vtlib.read_recording("talk.avi", preset="usc-68")
+    >>> gaps = vtlib.constrictions(vtlib.segment(recording), recording)
+    >>> bool(gaps.closed.sel(site="lips").any())
+    True
     """
     regions = with_square_pixels(regions)
     pixel_mm, count = pixel_size(regions), regions.sizes["time"]
@@ -77,13 +85,9 @@ def constrictions(
                 fill = contact.fill_of(images[i], gap.middles, gap.across, pixel_mm)
                 width = contact.air_width(width, fill, site)
             degree[i, SITES.index(site)], station[i, SITES.index(site)] = width, gap.station
-    dims, location = ("time", "site"), station - profile["anchor"].values[:, None]
+    location = station - profile["anchor"].values[:, None]
     return xr.Dataset(
-        {
-            "constriction": (dims, degree, {"long_name": "narrowest gap", "units": "mm"}),
-            "closed": (dims, degree == 0, {"long_name": "contact; false also where unknown"}),
-            "location": (dims, location, {"long_name": "station minus anchor", "units": "mm"}),
-        },
+        variables(constriction=degree, closed=degree == 0, location=location),
         {"time": regions["time"].variable, "site": list(SITES)},
     )
 

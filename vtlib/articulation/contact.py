@@ -53,5 +53,5 @@ def air_width(gap_mm: float, fill: float, site: str) -> float:
     """How much of a gap between outlines is air: 0 at contact, and never more than the gap."""
     rule = RULES.get(site, TONGUE)
     air = min(max((rule.shut - fill) / (rule.shut - AIR), 0), 1)
-    # Noise makes a wide gap in dim tissue look filled, so the image's say fades as it widens.
+    # Noise makes a wide gap in dim tissue look filled, so brightness counts less as it widens.
     return min(gap_mm, max(air * gap_mm, 2 * (gap_mm - rule.slack_mm)))

@@ -1,7 +1,6 @@
 """Gestures: the dips in one site's constriction over time, and their landmarks."""
 
 import numpy as np
-import pandas as pd
 
 SMOOTHING_SECONDS = 0.015
 LONGEST_SECONDS = 0.8
@@ -12,14 +11,17 @@ LANDMARKS = ("onset_s", "peak_velocity_s", "peak_velocity_mm_per_s", "maximum_s"
 
 
 def strongest_gestures(
-    width: np.ndarray, time: np.ndarray, tokens: pd.DataFrame, *, opening: bool = False
-) -> pd.DataFrame:
-    """For each token, its row of `gestures_of`, or NaN. Strength counts less near its ends."""
-    rows = np.full((len(tokens), len(LANDMARKS) + 1), np.nan)
-    if len(tokens):
-        gestures = gestures_of(width, time, opening=opening).to_numpy()
+    width: np.ndarray, time: np.ndarray, spans: np.ndarray, *, opening: bool = False
+) -> np.ndarray:
+    """For each (start, end) of `spans`, its row of `gestures_of`, or NaN.
+
+    A gesture's strength counts less near the ends of the span.
+    """
+    rows = np.full((len(spans), len(LANDMARKS) + 1), np.nan)
+    if len(spans):
+        gestures = gestures_of(width, time, opening=opening)
         maxima = gestures[:, LANDMARKS.index("maximum_s")]
-        spans = tokens[["start", "end"]].to_numpy() + np.array([-1, 1]) * MARGIN_SECONDS
+        spans = spans + np.array([-1, 1]) * MARGIN_SECONDS
         for row, (start, end) in zip(rows, spans, strict=True):
             within = slice(*np.searchsorted(maxima, [start, end]))
             strength = gestures[within, -1] * np.sin(
@@ -27,14 +29,14 @@ def strongest_gestures(
             )
             if len(strength):
                 row[:] = *gestures[within][strength.argmax(), :-1], strength.max()
-    return pd.DataFrame(rows, columns=[*LANDMARKS, "strength"])
+    return rows
 
 
-def gestures_of(width: np.ndarray, time: np.ndarray, *, opening: bool = False) -> pd.DataFrame:
-    """A row of `LANDMARKS` for each narrowing of at least 1 mm that opens again.
+def gestures_of(width: np.ndarray, time: np.ndarray, *, opening: bool = False) -> np.ndarray:
+    """A row of `LANDMARKS` and a strength for each narrowing of at least 1 mm that opens again.
 
     Onset and release are where the closing and the opening reach 20% of their peak velocities.
-    ``strength`` ranks gestures: the log ratio of the gap around it to the gap at it, each plus
+    The strength ranks gestures: the log ratio of the gap around it to the gap at it, each plus
     1 mm. With `opening`, as for the velum, a gesture is a widening instead.
     """
     # Slow to import, and a recording with no tokens does not need them.
@@ -62,7 +64,7 @@ def gestures_of(width: np.ndarray, time: np.ndarray, *, opening: bool = False) -
             times = time[0] + step * np.array([first + onset, first + peak, dip, dip + release])
             strength = np.log1p(narrow + depth) - np.log1p(narrow)
             rows.append([*times[:2], -velocity[first + peak], *times[2:], strength])
-    return pd.DataFrame(rows, columns=[*LANDMARKS, "strength"], dtype=float)
+    return np.array(rows, float).reshape(-1, len(LANDMARKS) + 1)
 
 
 def _turn(rising: np.ndarray, depth: float) -> int:

@@ -32,15 +32,15 @@ _VIEWS = ("shape",), ("picture",), ("shape", "strips", "picture")
 RECIPES = tuple(Recipe(*each) for each in product(_VIEWS, (0, 0.05, 0.1), (0.05, 0.3)))
 
 
-class Examples(NamedTuple):
+class TokenFeatures(NamedTuple):
     features: xr.DataArray
     """``(frame, feature)``, with the coordinate ``view``."""
     frames: np.ndarray
     """``(token, instant, offset)`` rows of `features`."""
     classes: np.ndarray
 
-    def rows(self, chosen: np.ndarray) -> "Examples":
-        return Examples(self.features, self.frames[chosen], self.classes[chosen])
+    def rows(self, chosen: np.ndarray) -> "TokenFeatures":
+        return TokenFeatures(self.features, self.frames[chosen], self.classes[chosen])
 
 
 class Model(NamedTuple):
@@ -69,18 +69,18 @@ def frames_around(time: np.ndarray, instants: np.ndarray) -> np.ndarray:
 
 def examples_of(
     features: xr.DataArray, start: np.ndarray, end: np.ndarray, classes: np.ndarray
-) -> Examples:
+) -> TokenFeatures:
     """The tokens of one recording. Only the frames that they use are kept."""
     instants = np.array([np.add(start, share * np.subtract(end, start)) for share in INSTANTS]).T
     frames = frames_around(features["time"].values, instants)
     used, rows = np.unique(frames, return_inverse=True)
-    return Examples(features[used], rows.reshape(frames.shape), np.asarray(classes))
+    return TokenFeatures(features[used], rows.reshape(frames.shape), np.asarray(classes))
 
 
-def joined(parts: Sequence[Examples]) -> Examples:
+def joined(parts: Sequence[TokenFeatures]) -> TokenFeatures:
     firsts = np.cumsum([0, *(len(part.features) for part in parts)])
     values = np.concatenate([part.features.values for part in parts])
-    return Examples(
+    return TokenFeatures(
         xr.DataArray(values, {"view": parts[0].features["view"]}, parts[0].features.dims),
         np.concatenate([part.frames + first for part, first in zip(parts, firsts, strict=False)]),
         np.concatenate([part.classes for part in parts]),
@@ -88,7 +88,10 @@ def joined(parts: Sequence[Examples]) -> Examples:
 
 
 def fit(
-    examples: Examples, class_count: int, folds: Sequence[Fold], recipes: Sequence[Recipe] = RECIPES
+    examples: TokenFeatures,
+    class_count: int,
+    folds: Sequence[Fold],
+    recipes: Sequence[Recipe] = RECIPES,
 ) -> tuple[Model, Recipe]:
     """Train with the recipe that has the least cross-entropy over `folds` of these examples.
 
@@ -108,7 +111,7 @@ def fit(
     return Model(model.mean, model.weights * scales[best], model.bias * scales[best]), recipes[best]
 
 
-def _fit_each(examples: Examples, class_count: int, recipes: Sequence[Recipe]) -> list[Model]:
+def _fit_each(examples: TokenFeatures, class_count: int, recipes: Sequence[Recipe]) -> list[Model]:
     frames = examples.frames.reshape(-1, len(OFFSETS_S))
     classes = examples.classes.repeat(len(INSTANTS))
     # A still, or a short token, is the same frame at each instant.

@@ -13,7 +13,7 @@ from typer import Argument, Option
 from vtlib.cli.errors import clear_errors
 
 if TYPE_CHECKING:
-    from vtlib.analysis.batch import Outcome
+    from vtlib.pipeline.outcome import Outcome
 
 
 def analyse(
@@ -34,7 +34,9 @@ def analyse(
     variable: Annotated[
         str | None, Option(metavar="NAME", help="The array in a MAT or HDF5 file.")
     ] = None,
-    method: Annotated[str, Option(help="network, or levelset, which needs a tracing.")] = "network",
+    method: Annotated[
+        str | None, Option(help="network (the default), or levelset, which needs a tracing.")
+    ] = None,
     tracing: Annotated[
         Path | None,
         Option(
@@ -62,10 +64,13 @@ def analyse(
         Path | None, Option(metavar="FILE", help="The sound, if not named like the video.")
     ] = None,
     audio_offset: Annotated[
-        float, Option(metavar="S", help="When in the video the sound and labels start.")
-    ] = 0.0,
+        float | None, Option(metavar="S", help="When in the video the sound and labels start.")
+    ] = None,
     contours: Annotated[
-        bool, Option("--contours", help="Also find 12 named contours, and make a video of them.")
+        bool | None, Option(help="Also find 12 named contours, and make a video of them.")
+    ] = None,
+    fresh: Annotated[
+        bool, Option("--fresh", help="Forget the options that the results remember.")
     ] = False,
     profiles: Annotated[
         bool, Option("--profiles", help="Also write every width to profiles.csv.")
@@ -88,19 +93,19 @@ def analyse(
         os.environ.setdefault("OMP_NUM_THREADS", "1")
     from tqdm import tqdm  # whose `write` keeps clear of the progress bars
 
-    from vtlib.analysis import batch
-    from vtlib.analysis.report import REPORT
+    from vtlib.pipeline import batch
+    from vtlib.review.report import REPORT
 
     # A cluster's scheduler stops jobs this way. Exiting normally removes the unfinished file.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-    said: set[str] = set()
+    told: set[str] = set()
 
     def tell(outcome: "Outcome") -> None:
         # A bad file fails alone. A bad option fails them all, and is said once.
         for line in (*outcome.notes, *[f"Error: {outcome.error}"] * bool(outcome.error)):
-            if line not in said:
+            if line not in told:
                 tqdm.write(line, sys.stderr)
-            said.add(line)
+            told.add(line)
         if not outcome.error:
             summary = _summary(outcome, dry_run, pixel_given=pixel_mm is not None or not preset)
             tqdm.write(f"{out / outcome.recording}.nc: {summary}")
@@ -132,7 +137,7 @@ def _summary(outcome: "Outcome", dry_run: bool, pixel_given: bool) -> str:
         )
     else:
         parts.append(f"{outcome.flagged} flagged")
-    if pixel_given and outcome.length_mm and not math.isnan(outcome.length_mm):
+    if pixel_given and not math.isnan(outcome.length_mm):
         parts.append(f"vocal tract {outcome.length_mm:.0f} mm long")
     parts += [f"{outcome.tokens} tokens from {outcome.tokens_from}"] * bool(outcome.tokens)
     return ", ".join(parts) + " (up to date)" * (outcome.state == "up to date")
@@ -144,7 +149,7 @@ def export(
     frame: Annotated[int, Option(metavar="N", help="Counted from 0.")],
 ) -> None:
     """Write a frame's outlines, to correct in 3D Slicer or ImageJ."""
-    from vtlib.analysis.corrections import export_frame
+    from vtlib.review.corrections import export_frame
 
     with clear_errors():
         picture, for_slicer, for_imagej = export_frame(recording, result, frame)

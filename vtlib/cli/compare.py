@@ -15,11 +15,11 @@ def compare(
     out: Annotated[Path, Option(metavar="DIR", help="The folder for comparison.html.")] = Path(),
 ) -> None:
     """Show where one speaker's airway changed between two visits, and by how many mm."""
-    from vtlib.analysis import visits
-    from vtlib.analysis.comparison_page import write_page
+    from vtlib.visits.comparison import compare
+    from vtlib.visits.page import write_page
 
     with clear_errors():
-        comparison = visits.compare(before, after)
+        comparison = compare(before, after)
         # Only the ends of the paths, since the page may be passed on.
         names = [path.resolve().parts[-2:] for path in (before, after)]
         first, second = ("/".join(n) if names[0][-1] == names[1][-1] else n[-1] for n in names)

@@ -20,7 +20,7 @@ def train(
     ] = None,
 ) -> None:
     """Retrain the default segmenter on the fetched corpora. It resumes if it was stopped."""
-    from vtlib.analysis.retraining import retrain, training_clips
+    from vtlib.retraining import retrain, training_clips
     from vtlib.schema import InputError
     from vtlib.segmentation.network.weights import HELD_OUT, STEPS
 

@@ -62,7 +62,8 @@ def changes(folder: Path, notebook: Path, current_inputs: dict[str, Any]) -> lis
         return None
     record = files.read_json(folder / PROVENANCE)
     then, now = record["inputs"] | record["outputs"], current_inputs | outputs(folder, notebook)
-    before, after = (each.pop(LIBRARY_INPUT, {"digest": "", "modules": {}}) for each in (then, now))
+    unknown: dict[str, Any] = {"digest": "", "modules": {}}
+    before, after = (each.pop(LIBRARY_INPUT, unknown) for each in (then, now))
     if before["digest"] == after["digest"]:  # though its modules may have moved
         return _differing(then, now)
     modules = _differing(before["modules"], after["modules"])

@@ -1,1 +1,1 @@
-"""Named contours of the articulators: the networks of Hebbar et al., and our own naming."""
+"""The outlines of the regions, cut into twelve named contours."""

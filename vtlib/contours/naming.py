@@ -11,13 +11,11 @@ import numpy as np
 import xarray as xr
 from skimage.measure import find_contours
 
-from vtlib.contours.labels import BORDER_PX
-from vtlib.contours.template import ORDERS, STEP_MM, templates
+from vtlib.contours.template import BORDER_PX, ORDERS, STEP_MM, templates
 from vtlib.geometry import arc_length, points_at, segments_of
 from vtlib.io.pixels import rows_in_view, with_square_pixels
 from vtlib.outlines import distances_to
-from vtlib.phantom.anatomy import CONTOURS
-from vtlib.schema import INFERIOR, POSTERIOR, SUPERIOR, pixel_size
+from vtlib.schema import CONTOURS, INFERIOR, POSTERIOR, SUPERIOR, pixel_size, variables
 
 POINTS = 50
 MAX_STRAY_MM = 30.0  # from the template's pharynx: beyond it is the back of the region
@@ -42,8 +40,7 @@ def name_outlines(regions: xr.DataArray) -> xr.DataArray:
                 found[CONTOURS.index(name)] = line + np.array([0, rows.start * pixel_mm])
     lines += np.array([regions["x"].values[0], regions["y"].values[0]], np.float32)
     coords = {"time": regions["time"].variable, "contour": list(CONTOURS), "axis": ["x", "y"]}
-    attrs = {"long_name": "named contours", "units": "mm"}
-    return xr.DataArray(lines, coords, ("time", "contour", "point", "axis"), "contours", attrs)
+    return xr.Dataset(variables(contours=lines), coords)["contours"]
 
 
 def _named(regions: np.ndarray, pixel_mm: float) -> dict[str, np.ndarray]:

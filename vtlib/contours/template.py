@@ -1,20 +1,20 @@
-"""The average outlines of the phantom, whose points carry the contours' names."""
+"""Average outlines of the three regions, whose points carry the contours' names.
+
+They are shipped as data, so that editing the phantom, from which they were made, changes nobody's
+contours. ``scripts/make_contour_template.py`` makes them.
+"""
 
 import functools
+import json
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from vtlib.geometry import arc_length
-from vtlib.phantom.anatomy import CONTOURS, build_shape
-from vtlib.phantom.motion import pose_of
-from vtlib.phantom.phones import PHONES
-from vtlib.phantom.speaker import Speaker
+from vtlib.schema import REGIONS
 
 STEP_MM = 2.0
-SEEDS = range(1000, 1040)  # the notebooks and tests use seeds under 1000
-# People differ from the phantom by more than phantoms differ from each other.
-LEAST_SPREAD_MM = 4.0
+BORDER_PX = 2.0  # tracers close a region just inside the image's edge, which is no anatomy
 # In the order of schema.REGIONS. The nasal cavity is at both ends of its closed outline.
 ORDERS = (
     ("nasal_cavity", "nose", "upper_lip", "palate", "velum", "nasal_cavity"),
@@ -37,29 +37,8 @@ class Template(NamedTuple):
 
 @functools.cache
 def templates() -> tuple[Template, ...]:
-    speakers = [Speaker.from_seed(seed) for seed in SEEDS]
-    shapes = [
-        build_shape(s, pose_of(s, p)).contours for s, p in zip(speakers, PHONES, strict=False)
-    ]
-    lines = {name: np.array([shape[name] for shape in shapes]) for name in CONTOURS}
-    top = lines["nasal_cavity"].shape[1] * 3 // 4
-    parts = [[lines[name] for name in order] for order in ORDERS]
-    parts[0][0], parts[0][-1] = lines["nasal_cavity"][:, top:], lines["nasal_cavity"][:, : top + 1]
-    return tuple(map(_averaged, parts))
-
-
-def _averaged(parts: list[np.ndarray]) -> Template:
-    """`parts` are ``(shape, point, axis)``, and each ends where the next begins."""
-    outlines = np.concatenate([part[:, :-1] for part in parts], axis=1)
-    tangents = np.gradient(outlines, axis=1)
-    heading = (tangents / (np.linalg.norm(tangents, axis=2, keepdims=True) + 1e-9)).mean(axis=0)
-    spread = np.hypot(np.linalg.norm(outlines.std(axis=0), axis=1), LEAST_SPREAD_MM)
-    columns = np.column_stack([outlines.mean(axis=0), spread, heading])
-    along = arc_length(columns[:, :2])
-    even = np.column_stack(
-        [np.interp(np.arange(0, along[-1], STEP_MM), along, c) for c in columns.T]
-    )
-    firsts = np.cumsum([0, *(part.shape[1] - 1 for part in parts)]).clip(max=len(along) - 1)
-    return Template(
-        even[:, :2].copy(), even[:, 2].copy(), even[:, 3:].copy(), along[firsts] / STEP_MM
+    stored = json.loads(Path(__file__).with_name("template.json").read_bytes())
+    return tuple(
+        Template(*(np.array(stored[region][field]) for field in Template._fields))
+        for region in REGIONS
     )

@@ -14,6 +14,7 @@ from vtlib.corpora import (
 )
 from vtlib.corpora.registry import CORPORA
 from vtlib.corpora.store import fetch, present
+from vtlib.corpora.studies import study
 
 __all__ = [
     "CORPORA",
@@ -22,6 +23,7 @@ __all__ = [
     "present",
     "rainbow",
     "span_tracks",
+    "study",
     "timit_contours",
     "timit_masks",
     "timit_polygons",

@@ -1,50 +1,41 @@
-"""Clips with reference regions, real or simulated, reached in the same way."""
+"""Clips with reference regions, as the notebooks on segmentation score them."""
 
-import functools
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import cv2
 import numpy as np
 import xarray as xr
 
-from vtlib import phantom
-from vtlib.corpora import timit_masks
-from vtlib.io.manifest import Row, acquisition_of, read_manifest, refuse
-from vtlib.io.recording import open_recording, open_stack
+from vtlib.io.manifest import refuse
+from vtlib.io.recording import open_stack
 from vtlib.io.tracing import checked_regions
 from vtlib.schema import PRESETS, InputError, make_recording, make_regions
+from vtlib.study.collection import Study
+from vtlib.study.recording import Recording
 
-SPEAKERS = {
-    "phantom": tuple(f"P{seed}" for seed in range(8)),
-    timit_masks.NAME: timit_masks.SPEAKERS,
-}
 USC = PRESETS["usc-68"]
-CLIP_COUNT = len(timit_masks.SENTENCES)
 
 
-class OwnCorpus(str):
-    """The name "manifest", with a user's clips. It carries them to tasks, and into their keys."""
-
-    clips: dict[str, list[xr.Dataset]]
-
-
-def own_corpus(manifest: str | Path, *, least_speakers: int, least_clips: int) -> OwnCorpus:
-    """The rows of a manifest, which have `masks`: a label image for each frame, in any format."""
-    corpus, problems = OwnCorpus("manifest"), []
-    corpus.clips = {}
-    for row in read_manifest(manifest, required=["file", "speaker", "masks"]):
-        try:
-            corpus.clips.setdefault(row["speaker"], []).append(_own_clip(row))
-        except InputError as error:
-            problems.append(f"line {row['line']}: {error}")
-    refuse(manifest, problems)
-    if len(corpus.clips) < least_speakers or min(map(len, corpus.clips.values())) < least_clips:
+def with_masks(manifest: str | Path, *, least_speakers: int, least_clips: int) -> Study:
+    """A manifest whose `masks` hold a label image for each frame, as a corpus like timit-masks."""
+    study = Study.of("manifest", Study(manifest, required=["speaker", "masks"]).map(_in_memory))
+    counts = list(map(len, study.by_speaker().values()))
+    if len(counts) < least_speakers or min(counts) < least_clips:
         refuse(manifest, [f"it needs {least_speakers} speakers, each with {least_clips} clips."])
-    return corpus
+    return study
 
 
-def _own_clip(row: Row) -> xr.Dataset:
-    file = open_recording(row["file"], **acquisition_of(row))
+def protocol_tracing(clips: list[Recording]) -> xr.Dataset:
+    """A speaker's one tracing, as docs/scores.md has it: the middle of the first clip."""
+    first = clips[0].load()
+    return first.isel(time=first.sizes["time"] // 2)
+
+
+def _in_memory(listed: Recording) -> Recording:
+    """So that a task's key covers the content of its clips."""
+    file, row = listed.open(), listed.cells
     masks = open_stack(row["masks"], axes=row["axes"])
     if masks[:2] != file.stack[:2]:
         raise InputError(f"{row['masks']} has other frames than {row['file']}, in count or size.")
@@ -66,28 +57,5 @@ def _own_clip(row: Row) -> xr.Dataset:
     recording = make_recording(
         grey.round().astype(np.uint8), pixel_mm=USC.pixel_mm, fps=file.attrs["fps"]
     )
-    return xr.Dataset({"recording": recording, "regions": make_regions(regions, like=recording)})
-
-
-def speakers_of(corpus: str) -> tuple[str, ...]:
-    return tuple(corpus.clips) if isinstance(corpus, OwnCorpus) else SPEAKERS[corpus]
-
-
-def clip(corpus: str, speaker: str, number: int) -> xr.Dataset:
-    """A speaker's clip, counted from 0: `recording` and `regions`, in the pixels of usc-68."""
-    own = isinstance(corpus, OwnCorpus)
-    return corpus.clips[speaker][number] if own else _known_clip(corpus, speaker, number)  # type: ignore[attr-defined]
-
-
-@functools.lru_cache(maxsize=2 * CLIP_COUNT)
-def _known_clip(corpus: str, speaker: str, number: int) -> xr.Dataset:
-    if corpus == timit_masks.NAME:
-        return timit_masks.load(speaker, timit_masks.SENTENCES[number])
-    simulated = phantom.Speaker.from_seed(SPEAKERS[corpus].index(speaker))
-    return phantom.simulate(simulated, phantom.SENTENCES[number], seed=number)
-
-
-def tracing(corpus: str, speaker: str) -> xr.Dataset:
-    """The speaker's one tracing under the protocol of docs/scores.md: the middle of clip 0."""
-    first = clip(corpus, speaker, 0)
-    return first.isel(time=first.sizes["time"] // 2)
+    clip = {"recording": recording, "regions": make_regions(regions, like=recording)}
+    return replace(listed, loader=partial(xr.Dataset, clip))

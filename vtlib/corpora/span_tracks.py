@@ -15,7 +15,7 @@ NAME = "span-tracks"
 PRESET = PRESETS["usc-84"]
 
 
-class Template(NamedTuple):
+class TracedFrame(NamedTuple):
     """One frame, and its 12 contours as (point, 2) arrays."""
 
     recording: xr.DataArray
@@ -30,7 +30,7 @@ def load() -> xr.DataArray:
     return track.assign_coords(time=time).assign_attrs(units="mm")
 
 
-def templates() -> list[Template]:
+def templates() -> list[TracedFrame]:
     file = checked_file(NAME, "demo_files/template_struct.mat")
     names = [*SEGMENTS[0], *SEGMENTS[1], None, None, None, *SEGMENTS[2]]  # None is a border
     found = []
@@ -39,7 +39,7 @@ def templates() -> list[Template]:
         curves = zip(names, entry["template"]["curves"], strict=True)
         contours = {name: _to_mm(curve["position"]) for name, curve in curves if name}
         found.append(
-            Template(
+            TracedFrame(
                 make_recording(frame[None], pixel_mm=PRESET.pixel_mm, fps=PRESET.fps), contours
             )
         )

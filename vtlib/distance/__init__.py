@@ -1,5 +1,5 @@
-"""The vocal tract distance function (van Leeuwen 2019, chapter 4)."""
+"""The airway's width at every millimetre from the lips."""
 
-from vtlib.distance.profile import distance_function
+import lazy_loader
 
-__all__ = ["distance_function"]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -17,7 +17,7 @@ from vtlib.schema import (
     InputError,
     Quality,
     pixel_size,
-    quality_attrs,
+    variables,
 )
 
 STATIONS = 300
@@ -55,12 +55,22 @@ def distance_function(
     gridlines
         Also return ``gridline`` ``(time, station, end, axis)``: the inner end, centre and outer
         end of each gridline in mm.
+    progress
+        Whether to show a progress bar.
 
     Returns
     -------
     Dataset
         ``distance`` and ``interpolated`` ``(time, station)``; ``anchor``, ``length`` and
         ``quality`` ``(time)``. Lengths are mm. Contact is 0, and unknown is NaN.
+
+    Examples
+    --------
+    >>> recording = vtlib.read_recording("talk.avi", preset="usc-68")
+    >>> profile = vtlib.distance_function(vtlib.segment(recording))
+    >>> width_mm = profile.distance.sel(station=60)  # 60 mm behind the lips, in every frame
+    >>> width_mm.dims
+    ('time',)
     """
     regions = with_square_pixels(regions)
     pixel_mm, count = pixel_size(regions), regions.sizes["time"]
@@ -88,13 +98,13 @@ def distance_function(
         return {"long_name": meaning, "units": "mm"}
 
     result = xr.Dataset(
-        {
-            "distance": (("time", "station"), distance, mm("airway width")),
-            "interpolated": (("time", "station"), interpolated),
-            "anchor": ("time", anchor, mm("station of a fixed point on the hard palate")),
-            "length": ("time", length, mm("lips to larynx")),
-            "quality": ("time", quality, quality_attrs()),
-        },
+        variables(
+            distance=distance,
+            interpolated=interpolated,
+            anchor=anchor,
+            length=length,
+            quality=quality,
+        ),
         {
             "time": regions["time"].variable,
             "station": ("station", np.arange(STATIONS) * STEP_MM, mm("distance from the lips")),

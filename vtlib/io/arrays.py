@@ -10,15 +10,14 @@ import safetensors
 import safetensors.numpy
 
 from vtlib.io.atomic import replacing
+from vtlib.io.versions import VERSIONS, check_version
 from vtlib.schema import InputError
-
-FORMAT_VERSION = "1"
 
 
 def save_arrays(
     path: str | Path, kind: str, arrays: Mapping[str, np.ndarray], **notes: Any
 ) -> None:
-    metadata = {"kind": kind, "format_version": FORMAT_VERSION, "notes": json.dumps(notes)}
+    metadata = {"kind": kind, "format_version": str(VERSIONS["model"]), "notes": json.dumps(notes)}
     content = safetensors.numpy.save(
         {k: np.array(a, order="C") for k, a in arrays.items()}, metadata
     )
@@ -32,8 +31,7 @@ def load_arrays(path: str | Path, kind: str) -> tuple[dict[str, np.ndarray], dic
             metadata = file.metadata() or {}
             if metadata.get("kind") != kind:
                 raise InputError(f"{path} holds no {kind}.")
-            if metadata["format_version"] != FORMAT_VERSION:
-                raise InputError(f"{path} was saved by a later vtlib. Upgrade to open it.")
+            check_version(path, "model", metadata["format_version"])
             names = file.keys()
             return {name: file.get_tensor(name) for name in names}, json.loads(metadata["notes"])
     except (OSError, safetensors.SafetensorError) as error:

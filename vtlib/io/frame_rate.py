@@ -36,7 +36,11 @@ def chosen_rate(
     else:
         sentences = f"{path} does not store an exact frame rate.", stack.why_no_fps
         raise InputError(f"{' '.join(filter(None, sentences))} Give the rate with --fps.")
-    if stack.fps is not None and not math.isclose(fps, stack.fps, rel_tol=1e-4):
+    # A rate nearer to the header's than to that of the fields counts whole frames.
+    if stack.field_rate and fps < stack.field_rate / math.sqrt(2):
+        fps, source = 2 * fps, f"{source}; doubled, since each field is read as a frame"
+        logger.info("%s: using %g frames/s (%s).", path, fps, source)
+    elif stack.fps is not None and not math.isclose(fps, stack.fps, rel_tol=1e-4):
         source += f"; the file header says {stack.fps:g}"
         logger.info("%s: using %g frames/s (%s).", path, fps, source)
     return {"fps": fps, "fps_source": source}

@@ -84,11 +84,6 @@ def read_manifest(path: str | Path, *, required: Sequence[str]) -> list[Row]:
     return rows
 
 
-def acquisition_of(row: Row) -> Row:
-    """The options of `vtlib.read_recording`."""
-    return {name: row[name] for name in ACQUISITION}
-
-
 def refuse(path: str | Path, problems: Sequence[str]) -> None:
     """Raise one error for all of a manifest's `problems`, if it has any."""
     if problems:

@@ -68,8 +68,11 @@ def read_recording(
 
     Parameters
     ----------
+    path
+        A file, or a folder of images or DICOM files.
     pixel_mm
-        The side of a pixel, or its width and height. Give this or `preset` if the file has none.
+        The side of a pixel in mm, or its width and height. Give this or `preset` if the file does
+        not store it.
     fps
         Frames per second. Both of these win over `preset`, which wins over the file. A video
         whose header disagrees with its sound, or with a preset of its size, needs one of the two.
@@ -78,6 +81,12 @@ def read_recording(
     axes, variable
         For a bare array, where it is ambiguous: the order of its axes, such as ``"yxt"``, and its
         name in the file.
+
+    Examples
+    --------
+    >>> recording = vtlib.read_recording("talk.avi", preset="usc-68")
+    >>> recording.dims, recording.fps
+    (('time', 'y', 'x'), 23.18)
     """
     file = open_recording(
         path, pixel_mm=pixel_mm, fps=fps, preset=preset, axes=axes, variable=variable
@@ -145,9 +154,14 @@ def open_stack(path: Path, *, axes: str | None = None, variable: str | None = No
     elif dicom.is_dicom(path):
         stack = dicom.open_dicom(path)
     else:
-        stack = video.open_video(path)._replace(is_video=True)
+        stack = video.open_video(path)
     check_size(path, stack.count, stack.shape)
     return stack
+
+
+def files_of(path: Path) -> Sequence[Path]:
+    """The files that make up a recording. Most are one file, which is then not opened."""
+    return [path] if path.is_file() and not dicom.is_dicom(path) else open_stack(path).files
 
 
 def digest_of_files(files: Sequence[Path]) -> str:
@@ -157,6 +171,10 @@ def digest_of_files(files: Sequence[Path]) -> str:
         with file.open("rb") as content:
             hashlib.file_digest(content, lambda: digest)
     return digest.hexdigest()
+
+
+def digest_of_array(values: np.ndarray) -> str:
+    return hashlib.sha256(np.ascontiguousarray(values).data).hexdigest()
 
 
 def _pixel_size(

@@ -27,9 +27,16 @@ def read_sound(path: str | Path, *, channel: int | None = None) -> xr.DataArray:
 
     Parameters
     ----------
+    path
+        A sound file, or a video.
     channel
         The channel to read, counted from 1 through all of the file's audio streams. By default
         it is the one that holds the speech.
+
+    Examples
+    --------
+    >>> vtlib.io.read_sound("word.wav").rate_hz
+    16000
     """
     sound = sound_in(Path(path).expanduser(), channel)
     if sound is None:

@@ -219,8 +219,11 @@ def csv_of(table: pd.DataFrame, *, header: bool = True) -> bytes:
 
 
 def as_text(cells: pd.Series) -> pd.Series:
-    """On one line, with an apostrophe before whatever a spreadsheet would run as a formula."""
+    """On one line, with an apostrophe before whatever a spreadsheet would run as a formula.
+
+    Such a text that starts with apostrophes of its own gets one more, so that it can be undone.
+    """
     texts = pd.Series(cells.unique()).astype("str")
     safe = texts.str.replace(r"[\r\n]", " ", regex=True)
-    safe = safe.str.replace(r"^(\s*[-+=@].)", r"'\1", regex=True)
+    safe = safe.str.replace(r"^('*\s*[-+=@].)", r"'\1", regex=True)
     return cells.map(dict(zip(texts, safe, strict=True)))

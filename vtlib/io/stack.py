@@ -30,6 +30,8 @@ class Stack(NamedTuple):
     why_no_fps: str = ""
     """A sentence on why the rate that the file states cannot be trusted."""
     is_video: bool = False
+    field_rate: float | None = None
+    """For interlaced video, whose two fields are each read as a frame: twice the header's rate."""
     placement: np.ndarray | None = None
     """Where the frames lie in the scanner, in mm to the left, back and top of the head (LPS).
 

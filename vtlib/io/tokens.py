@@ -38,10 +38,26 @@ _LAYOUT = spreadsheet.Layout(
 def read_tokens(
     path: str | Path, *, phone_tier: str | None = None, word_tier: str | None = None
 ) -> pd.DataFrame:
-    """Read labels as tokens, with the columns ``start`` and ``end`` (s), ``phone`` and ``word``.
+    """Read a label file as tokens. docs/tables.md lists the formats.
 
     A token is a phone with its word or, in a file with no phones, a word. Pauses are left out.
-    `phone_tier` and `word_tier` name tiers whose names do not say what they hold.
+
+    Parameters
+    ----------
+    path
+        A TextGrid, a USC ``.trans`` file, or a table.
+    phone_tier, word_tier
+        The names of the tiers, where those do not say what they hold.
+
+    Returns
+    -------
+    DataFrame
+        A row for each token, with ``start`` and ``end`` in seconds, ``phone`` and ``word``.
+
+    Examples
+    --------
+    >>> list(vtlib.io.read_tokens("talk.TextGrid"))
+    ['start', 'end', 'phone', 'word']
     """
     path = Path(path).expanduser()
     if not path.is_file():

@@ -38,7 +38,7 @@ def read_tracing(
         if len({outline.frame for outline in outlines}) > 1:
             outlines = [outline for outline in outlines if outline.frame in (frame, None)]
         return np.array([filled(p, shape) for p in _by_region(path, (o[:2] for o in outlines))])
-    return _from_mat(path, shape, frame) if suffix == ".mat" else read_labels(path)
+    return _from_mat(path, shape, frame) if suffix == ".mat" else read_mask(path)
 
 
 def has_grid(path: Path) -> bool:
@@ -123,7 +123,7 @@ def _from_mat(path: Path, shape: tuple[int, ...], frame: int | None) -> np.ndarr
     return np.array(parts, np.float32)
 
 
-def read_labels(path: str | Path) -> np.ndarray:
+def read_mask(path: str | Path) -> np.ndarray:
     """The ``(y, x)`` labels of a grey, indexed or RGB image."""
     try:
         with Image.open(path) as image:
@@ -142,7 +142,20 @@ def read_labels(path: str | Path) -> np.ndarray:
 
 
 def write_labels(path: str | Path, regions: np.ndarray) -> None:
-    """Save ``(region, y, x)`` memberships as a label PNG."""
+    """Save one frame's regions as a label PNG, which can serve as a tracing.
+
+    Parameters
+    ----------
+    path
+        The file to write. Its values are 0 air, 1 superior, 2 inferior and 3 posterior.
+    regions
+        ``(region, y, x)`` memberships in 0..1.
+
+    Examples
+    --------
+    >>> recording = vtlib.read_recording("talk.avi", preset="usc-68")
+    >>> vtlib.io.write_labels("proposal.png", vtlib.segment(recording)[40])
+    """
     Image.fromarray(labels_of(np.asarray(regions))).save(path)
 
 

@@ -21,10 +21,28 @@ _BORDER_SHARE = 0.9  # of the way from the image's centre to its edge
 
 
 def read_track(path: str | Path, *, like: xr.DataArray) -> xr.DataArray:
-    """``(time, point, axis)`` in mm, with a row for each frame of the whole recording `like`.
+    """Read the contours that the Bresch-Narayanan segmenter tracked.
 
-    The coordinate ``contour`` names each point. A frame that the file lacks is NaN, and one that
-    it repeats is taken where it comes last.
+    A frame that the file lacks is NaN, and one that it repeats is taken where it comes last.
+
+    Parameters
+    ----------
+    path
+        A ``*_track.mat`` file.
+    like
+        The whole recording that was tracked, as from `vtlib.read_recording`.
+
+    Returns
+    -------
+    DataArray
+        ``(time, point, axis)`` in mm, with a row for each frame. The coordinate ``contour``
+        names each point.
+
+    Examples
+    --------
+    >>> recording = vtlib.read_recording("talk.avi", preset="usc-68")
+    >>> vtlib.io.tracks.read_track("talk_track.mat", like=recording).dims
+    ('time', 'point', 'axis')
     """
     track = track_in_pixels(Path(path).expanduser())
     count, size = like.sizes["time"], np.array([like.sizes["x"], like.sizes["y"]])

@@ -40,6 +40,7 @@ def open_video(path: Path) -> Stack:
         pixels = next(start)
         top_first = stream.codec_context.field_order not in _BOTTOM_FIRST
         scan = interlacing.scan_of(chain([pixels], start), declared=declared, top_first=top_first)
+    field_rate = 2 * clock.fps if scan.is_interlaced and clock.fps else None
     clock = _with_scan(clock, scan)
     shape, count = _as_shown(pixels, matrix).shape, int(clock.rows[-1]) + 1
 
@@ -59,7 +60,8 @@ def open_video(path: Path) -> Stack:
         if done < count:
             raise _cut_off(path, done, count)
 
-    return Stack(count, shape, frames, [path], None, clock.fps, is_square, clock.why_no_fps)
+    stack = Stack(count, shape, frames, [path], None, clock.fps, is_square, clock.why_no_fps)
+    return stack._replace(is_video=True, field_rate=field_rate)
 
 
 def first_frame_seconds(path: Path) -> float:

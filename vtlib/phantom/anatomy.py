@@ -12,13 +12,9 @@ from vtlib.geometry import arc_length, points_at
 from vtlib.phantom.curves import SAMPLES, closed_spline, press, rotate
 from vtlib.phantom.pose import Pose
 from vtlib.phantom.speaker import Speaker
+from vtlib.schema import CONTOURS
 
 # Hebbar et al.'s twelve, in the order in which they run round the regions.
-CONTOURS = (
-    *("epiglottis", "tongue", "incisor", "lower_lip", "jaw", "trachea"),
-    "pharynx",
-    *("palate", "velum", "nasal_cavity", "nose", "upper_lip"),
-)
 
 
 def points(text: str) -> np.ndarray:

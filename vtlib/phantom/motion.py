@@ -65,7 +65,21 @@ class Utterance:
 
 
 def pose_of(speaker: Speaker, phone: str) -> Pose:
-    """How `speaker` holds a phone: a consonant amid schwa, a diphthong at its start."""
+    """How `speaker` holds a phone: a consonant amid schwa, a diphthong at its start.
+
+    Parameters
+    ----------
+    speaker
+        A simulated speaker, from `Speaker.from_seed`.
+    phone
+        One ARPAbet phone.
+
+    Examples
+    --------
+    >>> speaker = vtlib.phantom.Speaker.from_seed(0)
+    >>> vtlib.phantom.pose_of(speaker, "P").lip_opening <= 0  # in mm
+    True
+    """
     (name,) = parse_phones([phone])
     goal, _ = _goals(speaker, name, STYLES["normal"])[0]
     return Pose(*np.clip(goal, LOWEST, HIGHEST).tolist())

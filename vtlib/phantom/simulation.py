@@ -7,14 +7,14 @@ import numpy as np
 import xarray as xr
 
 from vtlib.geometry import membership_from_distance
-from vtlib.phantom.anatomy import CONTOURS, Shape, build_shape
+from vtlib.phantom.anatomy import Shape, build_shape
 from vtlib.phantom.curves import visible_part
 from vtlib.phantom.imaging import Scanner
 from vtlib.phantom.motion import plan_utterance
 from vtlib.phantom.pose import ARTICULATORS, HIGHEST, LOWEST, Pose
 from vtlib.phantom.raster import signed_distance
 from vtlib.phantom.speaker import Speaker
-from vtlib.schema import REGIONS, InputError, make_recording, make_regions
+from vtlib.schema import CONTOURS, REGIONS, InputError, make_recording, make_regions
 
 _CONTOUR_POINTS = 40
 _LONGEST_STEP_SECONDS = 0.025  # between the instants that blur into a frame
@@ -29,14 +29,35 @@ def simulate(
     seed: int = 0,
     durations: Sequence[float] | None = None,
 ) -> xr.Dataset:
-    """Record `speaker` saying ARPAbet `phones`, with "SIL" for rest.
+    """Record a simulated speaker, with the exact truth of every frame. See docs/phantom.md.
 
-    `seed` draws the noise, the head's shift and the variation between tokens. `durations`, in
-    seconds for each phone, replaces the speaker's own timing.
+    Parameters
+    ----------
+    speaker
+        A simulated speaker, from `Speaker.from_seed`.
+    phones
+        ARPAbet phones, as a list or a spaced string, with ``"SIL"`` for rest.
+    preset
+        ``"usc-68"`` or ``"usc-84"``, which set the pixel size and the frame rate.
+    style
+        One of `STYLES`.
+    seed
+        Draws the noise, the head's shift and the variation between tokens.
+    durations
+        Seconds for each phone, in place of the speaker's own timing.
 
-    Returns ``recording`` (time, y, x), ``regions`` (time, region, y, x), ``contours`` (time,
-    contour, point, axis) in mm, ``articulation`` (time, articulator), ``phone`` (time), and
-    ``segment_phone``, ``segment_start`` and ``segment_end`` (segment) in seconds.
+    Returns
+    -------
+    Dataset
+        ``recording`` (time, y, x), ``regions`` (time, region, y, x), ``contours`` (time,
+        contour, point, axis) in mm, ``articulation`` (time, articulator), ``phone`` (time), and
+        ``segment_phone``, ``segment_start`` and ``segment_end`` (segment) in seconds.
+
+    Examples
+    --------
+    >>> speaker = vtlib.phantom.Speaker.from_seed(0)
+    >>> vtlib.phantom.simulate(speaker, "AA P AA", durations=[0.3, 0.1, 0.3]).recording.shape
+    (17, 68, 68)
     """
     utterance = plan_utterance(speaker, phones, style=style, durations=durations, seed=seed)
     scanner = Scanner(speaker, preset, seed)
@@ -66,6 +87,22 @@ def simulate_poses(
     """One still frame for each pose, all with the head in the same place.
 
     The variables are those of `simulate`; ``phone`` is empty and there are no segments.
+
+    Parameters
+    ----------
+    speaker
+        A simulated speaker, from `Speaker.from_seed`.
+    poses
+        Positions of the articulators, as from `pose_of`.
+    preset, seed
+        As in `simulate`.
+
+    Examples
+    --------
+    >>> speaker = vtlib.phantom.Speaker.from_seed(0)
+    >>> vowel = vtlib.phantom.pose_of(speaker, "AA")
+    >>> len(vtlib.phantom.simulate_poses(speaker, [vowel, vowel._replace(lip_opening=-3)]).time)
+    2
     """
     poses = [poses] if isinstance(poses, Pose) else list(poses)
     _check_poses(poses)

@@ -58,9 +58,30 @@ def say_tagged(
     noise_mm: float = 0.4,
     seed: int = 0,
 ) -> Tagged:
-    """`speaker` says a phrase, in a box of `grid`³ voxels. x is backwards, y down and z sideways.
+    """Simulate the tongue's motion in 3D, as tagged MRI would measure it, with its sound.
 
-    `noise_mm` is the error of tracking, which is smooth and grows as the tags fade.
+    x is backwards, y down and z sideways.
+
+    Parameters
+    ----------
+    speaker
+        A simulated speaker, from `Speaker.from_seed`.
+    phrase
+        ``"a geese"`` or ``"a souk"``.
+    impairment
+        A place on the tongue, and how many mm of its movement are lost.
+    grid
+        The number of voxels along each side of the box.
+    noise_mm
+        The error of tracking, which is smooth and grows as the tags fade.
+    seed
+        Draws that error, and the variation between tokens.
+
+    Examples
+    --------
+    >>> speaker = vtlib.phantom.Speaker.from_seed(0)
+    >>> vtlib.phantom.tagged.say_tagged(speaker, "a geese", grid=8).motion.shape
+    (26, 3, 8, 8, 8)
     """
     if phrase not in PHRASES or impairment.place not in PLACES or not impairment.severity_mm >= 0:
         raise InputError(f"Say one of {list(PHRASES)}, with 0 mm or more lost at {list(PLACES)}.")

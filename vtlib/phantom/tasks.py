@@ -63,8 +63,20 @@ _PHRASES = (
 PASSAGE = (REST, *(phone for phrase in _PHRASES for phone in (*phrase.split(), REST)))
 
 
-def tokens_of(said: xr.Dataset) -> pd.DataFrame:
-    """The phones of a simulation as tokens, like those of `vtlib.io.read_tokens`."""
-    spoken = said.isel(segment=said["segment_phone"].values != REST)
+def tokens_of(utterance: xr.Dataset) -> pd.DataFrame:
+    """The phones of a simulation as tokens, like those of `vtlib.io.read_tokens`.
+
+    Parameters
+    ----------
+    utterance
+        What `simulate` gave.
+
+    Examples
+    --------
+    >>> speaker = vtlib.phantom.Speaker.from_seed(0)
+    >>> vtlib.phantom.tokens_of(vtlib.phantom.simulate(speaker, "AA P AA")).phone.tolist()
+    ['AA', 'P', 'AA']
+    """
+    spoken = utterance.isel(segment=utterance["segment_phone"].values != REST)
     start, end, phone = (spoken[f"segment_{name}"].values for name in ("start", "end", "phone"))
     return make_tokens(start, end, phone=phone)

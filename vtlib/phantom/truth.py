@@ -33,7 +33,24 @@ class Geometry:
 
 
 def exact_geometry(speaker: Speaker, simulation: xr.Dataset, frame: int = 0) -> Geometry:
-    """The geometry of one frame of what `simulate` or `simulate_poses` gave for `speaker`."""
+    """The exact outlines, midline and widths of one simulated frame, in mm.
+
+    Parameters
+    ----------
+    speaker
+        A simulated speaker, from `Speaker.from_seed`.
+    simulation
+        What `simulate` or `simulate_poses` gave for that speaker.
+    frame
+        The frame's number, counted from 0.
+
+    Examples
+    --------
+    >>> speaker = vtlib.phantom.Speaker.from_seed(0)
+    >>> truth = vtlib.phantom.exact_geometry(speaker, vtlib.phantom.simulate(speaker, "AA"), 0)
+    >>> len(truth.width) == len(truth.midline)
+    True
+    """
     if simulation.attrs.get("speaker_seed") != speaker.seed:
         raise InputError("This is not a simulation of that speaker. Pass the one who made it.")
     articulation = np.atleast_2d(simulation["articulation"].values)

@@ -29,8 +29,20 @@ def speak(
 ) -> xr.DataArray:
     """The sound, at 16 kHz, of what `simulate` shows when it has the same arguments.
 
-    The phones set only when the speaker breathes out. All else comes from the motion, which
-    another `shape_of` can alter.
+    The phones set only when the speaker breathes out. All else comes from the motion.
+
+    Parameters
+    ----------
+    speaker, phones, style, seed, durations
+        As in `simulate`. The durations are in seconds.
+    shape_of
+        A function that gives the tract's shape for a pose, by which the motion can be altered.
+
+    Examples
+    --------
+    >>> speaker = vtlib.phantom.Speaker.from_seed(0)
+    >>> vtlib.phantom.speak(speaker, "AA P AA").rate_hz
+    16000
     """
     utterance = plan_utterance(speaker, phones, style=style, durations=durations, seed=seed)
     count = round(utterance.boundaries[-1] * RATE_HZ)
@@ -59,7 +71,23 @@ def speak(
 
 
 def formants(speaker: Speaker, pose: Pose) -> np.ndarray:
-    """The resonances of a pose below 5 kHz, in Hz."""
+    """The resonances of a pose below 5 kHz, in Hz.
+
+    Parameters
+    ----------
+    speaker
+        A simulated speaker, from `Speaker.from_seed`.
+    pose
+        The positions of the articulators, as from `pose_of`.
+
+    Examples
+    --------
+    >>> speaker = vtlib.phantom.Speaker.from_seed(0)
+    >>> vowel = vtlib.phantom.pose_of(speaker, "AA")
+    >>> first_hz, second_hz, *_ = vtlib.phantom.formants(speaker, vowel)
+    >>> bool(first_hz < 1000 < second_hz)
+    True
+    """
     hertz = np.arange(100.0, 5000.0, 2.0)
     gain = abs(responses(tube_of(build_shape(speaker, pose)), hertz)[0])
     return hertz[1:-1][(gain[1:-1] > gain[:-2]) & (gain[1:-1] > gain[2:])]

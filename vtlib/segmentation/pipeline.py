@@ -19,7 +19,7 @@ from vtlib.schema import (
     chunks_of,
     make_regions,
     pixel_size,
-    quality_attrs,
+    variables,
     with_dims,
 )
 from vtlib.segmentation.bars import Box
@@ -69,12 +69,22 @@ def segment(
         The recording that was traced (by default this one), and the frame, counted from 0.
     weights
         A file from ``vtlib train``, in place of the network's shipped weights.
+    progress
+        Whether to show a progress bar.
 
     Returns
     -------
     DataArray
         ``(time, region, y, x)`` memberships on the recording's grid; the 0.5 level is the
         outline. The coordinate ``quality`` flags doubtful frames, and blank ones, which are NaN.
+
+    Examples
+    --------
+    >>> recording = vtlib.read_recording("talk.avi", preset="usc-68")
+    >>> tongue_and_jaw = vtlib.segment(recording).sel(region="inferior") > 0.5
+    >>> area_mm2 = tongue_and_jaw.sum(["x", "y"]) * recording.pixel_mm**2
+    >>> area_mm2.dims
+    ('time',)
     """
     recording = with_dims(recording, RECORDING_DIMS)
     setup = checked_setup(
@@ -173,8 +183,7 @@ def segment_chunks(
             if shown.any() and segmenter is not None:
                 regions[shown, :, rows, columns], quality[shown] = segmenter(frames[shown])
         regions[quality == Quality.BLANK_FRAME] = np.nan
-        flags = ("time", quality, quality_attrs())
-        yield chunk, make_regions(regions, like=chunk).assign_coords(quality=flags)
+        yield chunk, make_regions(regions, like=chunk).assign_coords(variables(quality=quality))
     if segmenter is None:
         reason = refusals[-1] if refusals else "Found no vocal tract, only blank frames or noise."
         raise InputError(f"{name}: {reason}")

@@ -15,6 +15,16 @@ def published(item: str) -> pd.DataFrame:
     columns default, lower, upper and each region. A value that is absent or illegible is NaN.
     ``thesis-table-2.4.1`` is by metric, speakers and task. Hebbar's tables are by contour and
     model, and ``liu-table-1`` by translator, speakers and metric.
+
+    Parameters
+    ----------
+    item
+        The table's name, as in ``paper/generated/index.csv``.
+
+    Examples
+    --------
+    >>> "value" in vtlib.compendium.published("thesis-table-3.4.1")
+    True
     """
     table = pd.read_csv(Path(__file__).with_name("published.csv"), index_col="item")
     if item not in table.index:

@@ -11,7 +11,7 @@ FIELD_MM, SIDE_PX = 200.0, 136
 SIMULATED_SHARE = 0.2
 
 
-class Clip(NamedTuple):
+class TrainingClip(NamedTuple):
     """A clip with a field of view of about `FIELD_MM`, facing left."""
 
     speaker: str
@@ -22,8 +22,8 @@ class Clip(NamedTuple):
     """The head frame: x and y in mm from the image's centre, tilt in radians, and size."""
 
 
-class Examples:
-    def __init__(self, clips: Sequence[Clip], device: torch.device) -> None:
+class TrainingSet:
+    def __init__(self, clips: Sequence[TrainingClip], device: torch.device) -> None:
         def enlarged(frames: np.ndarray) -> torch.Tensor:
             planes = torch.as_tensor(frames, device=device).float()
             image = functional.interpolate(planes[:, :1], SIDE_PX, mode="bicubic")

@@ -4,8 +4,9 @@ A *head frame* has its origin at the middle of the airway, the face to the left 
 upright. The locator finds that frame in an image, and the outliner works in a window of it.
 """
 
+from collections.abc import Mapping
 from functools import partial
-from itertools import pairwise
+from itertools import count, pairwise, takewhile
 from pathlib import Path
 from typing import Any
 
@@ -15,11 +16,14 @@ from torch import nn
 from torch.nn import functional
 from torch.nn.utils.fusion import fuse_conv_bn_eval
 
+from vtlib.io.versions import VERSIONS, check_version
+
 WINDOW_PX, WINDOW_MM_PER_PX = 128, 1.5
 WINDOW_CENTRE_MM = (3.0, 5.0)
 LOCATOR_MM_PER_PX = 4.5
 LOCATOR_UNIT_MM = 50.0
 LOCATOR_RADIUS_MM = 65.0
+WIDTHS = {"locator": (16, 24, 32, 48), "outliner": (24, 40, 64, 96)}  # for a new training
 _LAYOUT = torch.channels_last
 
 
@@ -64,8 +68,8 @@ class UNet(nn.Module):
 class Outliner(UNet):
     """The three regions' logits in the window."""
 
-    def __init__(self) -> None:
-        super().__init__(6, 12, (24, 40, 64, 96))
+    def __init__(self, widths: tuple[int, ...]) -> None:
+        super().__init__(6, 12, widths)
 
     def logits(self, frames: torch.Tensor, context: torch.Tensor) -> torch.Tensor:
         """`context` is the recording's mean, the traced frame, and its three memberships.
@@ -91,8 +95,8 @@ class Locator(UNet):
     The place is in units of `LOCATOR_UNIT_MM` in a head of average size.
     """
 
-    def __init__(self) -> None:
-        super().__init__(1, 3, (16, 24, 32, 48))
+    def __init__(self, widths: tuple[int, ...]) -> None:
+        super().__init__(1, 3, widths)
 
     def votes(self, image: torch.Tensor) -> torch.Tensor:
         bright = image.flatten(1).quantile(0.99, dim=1).view(-1, 1, 1, 1)
@@ -100,9 +104,9 @@ class Locator(UNet):
 
 
 class Networks(nn.Module):
-    def __init__(self) -> None:
+    def __init__(self, widths: Mapping[str, tuple[int, ...]] = WIDTHS) -> None:
         super().__init__()
-        self.locator, self.outliner = Locator(), Outliner()
+        self.locator, self.outliner = Locator(widths["locator"]), Outliner(widths["outliner"])
 
     def fuse(self) -> "Networks":
         """Fold each batch norm into its convolution, for inference."""
@@ -114,13 +118,24 @@ class Networks(nn.Module):
     def to_bytes(self) -> bytes:
         """The fused weights, as half-precision safetensors."""
         state = self.fuse().state_dict()
-        return safetensors.torch.save({k: v.half().contiguous().cpu() for k, v in state.items()})
+        tensors = {name: values.half().contiguous().cpu() for name, values in state.items()}
+        return safetensors.torch.save(tensors, {"format_version": str(VERSIONS["weights"])})
 
     @classmethod
     def load(cls, path: Path) -> "Networks":
-        networks = cls().fuse()
-        networks.load_state_dict(safetensors.torch.load_file(path))
+        """The layers take their sizes from the file, whatever a new training would use."""
+        with safetensors.safe_open(path, "pt") as file:
+            check_version(path, "weights", (file.metadata() or {}).get("format_version"))
+        state = safetensors.torch.load_file(path)
+        networks = cls({name: _widths_in(state, name) for name in WIDTHS}).fuse()
+        networks.load_state_dict(state)
         return networks.requires_grad_(False)
+
+
+def _widths_in(state: Mapping[str, torch.Tensor], network: str) -> tuple[int, ...]:
+    firsts = (f"{network}.down.{level}.0.0.weight" for level in count())
+    names = f"{network}.stem.0.0.weight", *takewhile(state.__contains__, firsts)
+    return tuple(len(state[name]) for name in names)
 
 
 def scaled(windows: torch.Tensor) -> torch.Tensor:

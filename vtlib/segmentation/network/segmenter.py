@@ -152,7 +152,7 @@ def _load(weights: Path, sha256: str, device: torch.device) -> model.Networks:
     """The hash is in the cache's key, since a file may be trained anew while a notebook is open."""
     try:
         networks = model.Networks.load(weights)
-    except (SafetensorError, RuntimeError) as error:
+    except (SafetensorError, RuntimeError, KeyError) as error:
         raise InputError(f"{weights} does not hold weights from `vtlib train`.") from error
     return networks.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
 

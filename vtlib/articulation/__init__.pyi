@@ -1,0 +1,2 @@
+from . import bursts as bursts
+from . import tables as tables

@@ -1,0 +1,2 @@
+from . import thinning as thinning
+from .profile import distance_function as distance_function

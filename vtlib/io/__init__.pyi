@@ -1,0 +1,9 @@
+from . import tracks as tracks
+from .recording import RecordingFile as RecordingFile
+from .recording import open_recording as open_recording
+from .recording import read_recording as read_recording
+from .sound import read_sound as read_sound
+from .tokens import read_tokens as read_tokens
+from .tracing import read_mask as read_mask
+from .tracing import write_labels as write_labels
+from .video import write_video as write_video

@@ -1,0 +1,1 @@
+"""The methods of the three publications, as they were published."""

@@ -1,0 +1,1 @@
+"""Van Leeuwen (2019). Its distance function is `vtlib.distance.thinning`."""

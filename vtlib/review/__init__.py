@@ -1,0 +1,1 @@
+"""Checking results by eye, and correcting them."""

@@ -1,0 +1,1 @@
+"""A folder, a manifest, a folder of results or a corpus, behind one interface."""

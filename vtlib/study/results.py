@@ -1,0 +1,125 @@
+"""The results in a folder, and which of them may stand in one table."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import xarray as xr
+
+from vtlib.io import places
+from vtlib.io.netcdf import NotAResultError, read_summary
+from vtlib.io.stack import natural_key
+from vtlib.schema import InputError
+from vtlib.study.options import Options
+from vtlib.study.recording import Recording
+
+REPLACED = "replaced"  # the folder for what would otherwise be overwritten
+_SET_ASIDE = re.compile(rf"(.*/)?{REPLACED}/[^/]*-[0-9a-f]{{8}}\+*")
+
+
+@dataclass(frozen=True)
+class Result:
+    name: str
+    path: Path
+    summary: xr.Dataset
+    """As from `read_summary`."""
+
+    @property
+    def attrs(self) -> dict[str, Any]:
+        return self.summary.attrs
+
+    @property
+    def segmenter(self) -> tuple[str, str]:
+        return self.attrs.get("method", ""), self.attrs.get("weights_sha256", "")
+
+    @cached_property
+    def file(self) -> Path | None:
+        """Its recording, if that can be found."""
+        routes = json.loads(self.attrs.get("files", "{}")).get("recording", [])
+        return places.follow(routes, self.path.parent)
+
+    def recording(self) -> Recording:
+        options = Options.of_result(self.attrs, self.path, self.file)
+        # A user may have corrected the names in the result itself.
+        names = {name: self.attrs.get(name) for name in ("speaker", "visit")}
+        return Recording(self.name, self.file, replace(options, **names), result=self.path)
+
+
+class ResultsFolder:
+    """A file is read again only when it has changed."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._read: dict[tuple[Path, int, int], Result] = {}
+
+    def result(self, name: str) -> Result:
+        path = self.path / f"{name}.nc"
+        status = path.stat()
+        if (key := (path, status.st_ino, status.st_ctime_ns)) not in self._read:
+            self._read[key] = Result(name, path, read_summary(path))
+        return self._read[key]
+
+    def known(self, name: str) -> Result | None:
+        """That result, if it exists and can be read."""
+        with suppress(InputError, OSError):
+            return self.result(name)
+        return None
+
+    def scan(self) -> tuple[list[Result], dict[str, str]]:
+        """The results, and for each that cannot be read, the reason."""
+        results, unreadable = [], {}
+        for name in result_names_in(self.path):
+            try:
+                results.append(self.result(name))
+            except NotAResultError:
+                continue
+            except (InputError, OSError) as error:
+                unreadable[name] = str(error)
+        return results, unreadable
+
+
+def result_names_in(folder: Path) -> list[str]:
+    """Of the ``.nc`` files in it and in its subfolders, apart from hidden and replaced ones."""
+    paths = sorted(folder.rglob("*.nc"), key=natural_key)
+    names = (path.relative_to(folder).as_posix().removesuffix(".nc") for path in paths)
+    return [name for name in names if "/." not in f"/{name}" and not _SET_ASIDE.fullmatch(name)]
+
+
+def pooled(
+    results: Sequence[Result], deciding: Collection[str] = ()
+) -> tuple[list[Result], dict[str, str]]:
+    """The results that may share a table, and for each of the others, the reason.
+
+    Those named in `deciding` are preferred to their copies, and choose the method and weights.
+    """
+    if not results:
+        return [], {}
+    usual, left_out = usual_result(results, deciding), {}
+    first_of: dict[tuple[str, str], str] = {}
+    for result in sorted(results, key=lambda each: (each.name not in deciding, len(each.name))):
+        place = result.attrs.get("source_place_sha256", result.name)
+        if result.segmenter != usual.segmenter:
+            what = "weights" if result.segmenter[0] == usual.segmenter[0] else "method"
+            left_out[result.name] = (
+                f"It differs from {usual.name} in its {what}, which can change widths by 3 mm. "
+                "Analyse both with the same options."
+            )
+        elif (key := (result.attrs.get("source_sha256", ""), place)) in first_of:
+            left_out[result.name] = f"It is of the same recording as {first_of[key]}. Delete one."
+        else:
+            first_of[key] = result.name
+    return [result for result in results if result.name not in left_out], left_out
+
+
+def usual_result(results: Sequence[Result], deciding: Collection[str]) -> Result:
+    """One with the commonest method and weights. In a tie, it is the newest."""
+    voters = [result for result in results if result.name in deciding] or results
+    counts = Counter(result.segmenter for result in voters)
+    newest = max(voters, key=lambda each: (counts[each.segmenter], each.path.stat().st_mtime_ns))
+    return next(result for result in voters if result.segmenter == newest.segmenter)

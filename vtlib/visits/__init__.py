@@ -1,0 +1,1 @@
+"""Before against after: where one speaker's airway changed between two visits."""
