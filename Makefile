@@ -18,10 +18,10 @@ BIN := $(ENVIRONMENT)/bin
 # Named by content, not dated: another checkout or other dependencies mean a new installation.
 INSTALLED := $(ENVIRONMENT)/.vtlib-$(firstword $(shell (pwd; cat pyproject.toml constraints.txt) | cksum))
 
-.PHONY: help setup data reproduce paper publish verify lab test lint bench
+.PHONY: help setup data reproduce paper publish verify lab test test-all lint bench
 
 help: ## list the targets
-	@awk -F ':.*## ' '/^[a-z]+:.*## / {printf "make %-10s %s\n", $$1, $$2}' Makefile
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "make %-10s %s\n", $$1, $$2}' Makefile
 
 setup: ## install the project, into .venv or the activated conda environment
 	@test -e "$(INSTALLED)" || { \
@@ -47,8 +47,11 @@ verify: setup ## check the published results, and compare your run with them [PR
 lab: setup ## open the notebooks in JupyterLab
 	"$(BIN)/jupyter-lab" notebooks
 
-test: setup ## run the tests
-	"$(BIN)/pytest" --numprocesses 2 --dist loadfile
+test: setup ## run the quick tests
+	"$(BIN)/pytest" --numprocesses 2 --dist loadfile -m "not slow"
+
+test-all: test ## also run the slow tests: notebooks, installations, browsers
+	"$(BIN)/pytest" --numprocesses 2 --dist loadfile -m slow
 
 lint: setup ## check style, types and the layers of imports
 	"$(BIN)/ruff" check .

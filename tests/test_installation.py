@@ -15,6 +15,8 @@ from vtlib.io import write_video
 CHECKOUT = Path(__file__).parents[1]
 OFFLINE = ["--no-deps", "--no-build-isolation", "--no-index", "--quiet"]
 
+pytestmark = pytest.mark.slow
+
 
 def run(*arguments, cwd=None):
     done = subprocess.run(list(map(str, arguments)), cwd=cwd, capture_output=True, text=True)

@@ -28,6 +28,8 @@ def task(number):
     return number**2
 """
 
+pytestmark = pytest.mark.slow
+
 
 def test_tasks_run_again_after_the_stop_button(toy):
     manager, client = start_new_kernel(env=os.environ | {"DASK_NUM_WORKERS": "1"})

@@ -1,5 +1,7 @@
 import shutil
 
+import pytest
+
 from vtlib.compendium import files
 
 FIGURE = """
@@ -13,6 +15,8 @@ from tqdm.auto import trange
 for _ in trange(2):
     print("x" * 1_000_000)
 """
+
+pytestmark = pytest.mark.slow
 
 
 def test_nothing_is_published_or_verified_without_a_run(toy):

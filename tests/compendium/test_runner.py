@@ -26,6 +26,8 @@ def task(number, log):
 results.values(total=sum(results.map(task, [1, 2], log={log!r})))
 """
 
+pytestmark = pytest.mark.slow
+
 
 def test_reruns_are_decided_by_content(toy, monkeypatch):
     assert "paper.pdf" in toy.reproduce()

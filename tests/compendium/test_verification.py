@@ -18,6 +18,8 @@ results.figure("line", numbers.plot(figsize=(1, 1)).figure, **about, data=number
 """
 LOSING = "if 'TOY_LOSE' not in os.environ: results.values(phantom_mm=1)"
 
+pytestmark = pytest.mark.slow
+
 
 def test_a_reviewers_run_is_compared_with_the_published_one_of_its_profile(toy, monkeypatch):
     def rerun(drift):

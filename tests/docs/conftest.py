@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import subprocess
 import sys
 from pathlib import Path
 
@@ -11,13 +12,14 @@ import nibabel
 import numpy as np
 import pytest
 from parselmouth.praat import call
-from scipy.io import wavfile
+from scipy.io import savemat, wavfile
 
 from vtlib import phantom
 from vtlib.io import write_labels, write_video
 from vtlib.phantom.tagged import BOX_MM, say_tagged
 
 CHECKOUT = Path(__file__).parents[2]
+FIRST_RELEASE = "474aa42"
 
 # Stand-ins for what would take an hour, never return, or run these tests again. CI itself runs
 # the installation, the linters and pytest, and tests/segmentation runs the training.
@@ -81,6 +83,24 @@ def write_cohort(path, seeds):
     path.write_text("\n".join(rows))
 
 
+def write_track(path):
+    """Of one frame, with every point in the first section of its segment."""
+    segments = np.array([{"v": np.eye(3, 2) * n, "i": np.ones(3)} for n in (1, 2, 3)], object)
+    savemat(path, {"trackdata": {"frameNo": 1, "contours": {"segment": segments}}})
+
+
+@pytest.fixture(scope="session")
+def release(tmp_path_factory):
+    """The code and docs of the first release, from the repository's history."""
+    command = ["git", "archive", FIRST_RELEASE, "vtlib", "docs", "README.md", "data/README.md"]
+    archive = shutil.which("git") and subprocess.run(command, cwd=CHECKOUT, capture_output=True)
+    if not archive or archive.returncode:
+        pytest.skip("needs a clone with its history")
+    folder = tmp_path_factory.mktemp("release")
+    subprocess.run(["tar", "-x", "-C", folder], input=archive.stdout, check=True)
+    return folder
+
+
 @pytest.fixture(scope="session")
 def readers_files(tmp_path_factory):
     folder = tmp_path_factory.mktemp("reader")
@@ -99,6 +119,8 @@ def readers_files(tmp_path_factory):
     (folder / "manifest.csv").write_text("\n".join(["file,speaker,labels,pixel_mm", *rows]))
     write_cohort(folder / "healthy.csv", range(8))
     write_cohort(folder / "new.csv", [8])
+    shutil.copy(folder / "8.wav", folder / "word.wav")
+    write_track(folder / "talk_track.mat")
     (folder / "path/to/copy").mkdir(parents=True)
     for name in ("Makefile", "pyproject.toml", "constraints.txt"):
         shutil.copy(CHECKOUT / name, folder)

@@ -19,12 +19,12 @@ RUNNERS = {"sh": ["bash", "-e", "-c"], "r": ["Rscript", "-e", 'source(file("stdi
 CORPORA = store.raw_folder()
 
 
-def text_of(page):
-    return (CHECKOUT / page).read_text(encoding="utf-8")
+def text_of(page, root=CHECKOUT):
+    return (root / page).read_text(encoding="utf-8")
 
 
-def blocks_of(page):
-    return re.findall(r"^```(\w*)\n(.*?)^```$", text_of(page), re.S | re.M)
+def blocks_of(page, root=CHECKOUT):
+    return re.findall(r"^```(\w*)\n(.*?)^```$", text_of(page, root), re.S | re.M)
 
 
 class OneLocalJob(LocalCluster):
@@ -35,9 +35,23 @@ class OneLocalJob(LocalCluster):
         super().scale(n)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("page", sorted(page for page in PAGES if blocks_of(page)))
 def test_every_example_runs(page, request, monkeypatch):
-    blocks = [(kind, code) for kind, code in blocks_of(page) if kind not in ("csv", "typst")]
+    run_examples(blocks_of(page), request, monkeypatch)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("page", sorted(PAGES))
+def test_the_examples_of_the_first_release_still_run(page, release, request, monkeypatch):
+    released = blocks_of(page, release) if (release / page).exists() else []
+    if set(released) <= set(blocks_of(page)):
+        pytest.skip("the page still shows them, so the test above runs them")
+    run_examples(released, request, monkeypatch)
+
+
+def run_examples(blocks, request, monkeypatch):
+    blocks = [(kind, code) for kind, code in blocks if kind not in ("csv", "typst")]
     if "r" in dict(blocks) and not shutil.which("Rscript"):
         pytest.skip("needs R")
     fetches = any("make data" in code for _, code in blocks)
@@ -57,6 +71,7 @@ def test_every_example_runs(page, request, monkeypatch):
         assert done.returncode == 0, f"{code}\n{done.stdout}\n{done.stderr}"
 
 
+@pytest.mark.slow
 def test_the_example_notebook_and_its_chapter_make_a_paper(toy):
     blocks = dict(blocks_of("docs/reproducing.md"))
     cells = [nbformat.v4.new_code_cell(blocks["python"])]

@@ -113,6 +113,7 @@ def test_a_video_and_its_pixel_size_are_enough(folder, utterance):
 
 
 @pytest.mark.parametrize("room", [20_000, 65_536, 300_000])
+@pytest.mark.slow
 def test_a_full_disk_gets_one_message_and_leaves_no_file(folder, utterance, room):
     write_video("talk.avi", np.resize(utterance.recording.values, (500, 68, 68)), fps=23.18)
     (folder / "talk.csv").write_text("start,end,word\n0,0.5,once\n")

@@ -283,6 +283,7 @@ def assert_same(path, other):
         assert path.read_bytes() == other.read_bytes()
 
 
+@pytest.mark.slow
 def test_a_scheduler_gives_the_same_files_though_a_worker_is_killed(longer, tmp_path):
     dask, note = [BIN / "dask"], tmp_path / "scheduler.json"
     shared, quiet = (
@@ -316,6 +317,7 @@ def test_a_scheduler_gives_the_same_files_though_a_worker_is_killed(longer, tmp_
     assert_same_files(longer, "remote")
 
 
+@pytest.mark.slow
 def test_after_a_kill_nothing_is_half_written_and_the_rerun_completes(longer):
     first = command(longer, "killed", "--workers", "1")
     wait_for(lambda: (longer / "killed/0.nc").exists() and unfinished(longer / "killed"))

@@ -61,11 +61,13 @@ def test_recordings_on_two_windows_drives_get_names_of_their_own(monkeypatch):
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+@pytest.mark.slow
 def test_a_batch_runs_in_a_forked_child(folder):
     done = subprocess.run([sys.executable, "-c", FORKING], capture_output=True, text=True)
     assert done.stdout == "{'done'}\n", done.stderr
 
 
+@pytest.mark.slow
 def test_a_recording_that_kills_its_worker_fails_alone(folder, monkeypatch):
     def run(job, *_):
         time.sleep(0.3)

@@ -10,6 +10,8 @@ from vtlib.io import write_video
 
 LABEL = "</script><b>=1+1"
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def folder(utterance, tmp_path_factory):

@@ -102,6 +102,15 @@ def test_unlike_visits_are_refused(visits):
         vtlib.compare(before, same.assign(quality=same.quality + 1))
 
 
+def test_subfolders_count_and_a_wholly_flagged_recording_is_named(visits, tmp_path):
+    before, same, after = (result.drop_vars("contours") for result in visits)
+    write_results(tmp_path / "pre/day 1/a.nc", [before])
+    write_results(tmp_path / "pre/b.nc", [same.assign(quality=same.quality + 64)])
+    found = vtlib.compare(tmp_path / "pre", after)
+    assert found.visits.recordings["before"] == ["<b>1.avi"] and "mm wider" in found.verdict
+    assert "every frame is flagged: <b>2.avi" in found.cautions[0]
+
+
 def test_the_command_writes_one_page_and_replaces_no_other(visits, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for name, result in zip(("before", "same", "after"), visits, strict=True):
@@ -118,7 +127,8 @@ def test_the_command_writes_one_page_and_replaces_no_other(visits, tmp_path, mon
     ):
         assert words in page
     assert pd.read_csv("comparison.csv").changed.any()
-    for after, cause in (("same", "not about these recordings"), (".", "Run `vtlib analyse`")):
+    (tmp_path / "empty").mkdir()
+    for after, cause in (("same", "not about these recordings"), ("empty", "Run `vtlib analyse`")):
         run = CliRunner().invoke(app, ["compare", "before", after])
         assert run.exit_code == 1 and cause in run.output
     assert (tmp_path / "comparison.html").read_text() == page
