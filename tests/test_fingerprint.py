@@ -68,6 +68,7 @@ def everything():
         ("maths.py", "ONE = 1", "ONE = 1.0", False),
         ("maths.py", "ONE = 1", "ONE = 1\nONE += 1", False),
         ("maths.py", "ONE = 1", "ONE = 1\nfor ONE in [2]:\n    pass", False),
+        ("maths.py", "ONE = 1", "if TWO:\n    ONE = 1", False),
         ("maths.py", "x + x", "x * x", False),
         ("method/weights/net.bin", "3", "4", False),
     ],

@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 PACKAGE = Path(__file__).parent
+_DEFINING = ast.FunctionDef, ast.ClassDef, ast.Assign, ast.AnnAssign, ast.AugAssign
 _IGNORED_FIELDS = {"annotation", "returns", "ctx", "kind", "type_comment"}
 
 
@@ -180,20 +181,20 @@ def _parsed(source: bytes, package: str) -> _Module:
             continue
         if isinstance(node, ast.Import | ast.ImportFrom):
             module.imports.update(_imports_of(node, package))
-        elif names := _names_bound(node):
-            for name in names:
-                module.definitions.setdefault(name, []).append(node)
         else:
-            module.effects.append(node)
+            for name in (names := _names_bound(node)):
+                module.definitions.setdefault(name, []).append(node)
+            if not (names and isinstance(node, _DEFINING)):
+                module.effects.append(node)
     return module
 
 
-def _names_bound(node: ast.stmt) -> list[str]:
+def _names_bound(node: ast.AST) -> list[str]:
     if isinstance(node, ast.FunctionDef | ast.ClassDef):
         return [node.name]
-    stored = (n for n in ast.walk(node) if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store))
-    plain = isinstance(node, ast.Assign | ast.AnnAssign | ast.AugAssign)
-    return [name.id for name in stored] if plain else []
+    if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
+        return [node.id]
+    return [name for inner in ast.iter_child_nodes(node) for name in _names_bound(inner)]
 
 
 def _imports_of(node: ast.Import | ast.ImportFrom, package: str) -> dict[str, str]:

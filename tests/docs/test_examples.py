@@ -84,7 +84,9 @@ def test_the_example_notebook_and_its_chapter_make_a_paper(toy):
 @pytest.mark.parametrize("page", sorted(PAGES))
 def test_commands_and_links_in_the_prose_exist(page):
     commands, makefile = typer.main.get_command(app).commands, text_of("Makefile")
-    options = {name for c in commands.values() for p in c.params for name in p.opts}
+    options = {
+        name for c in commands.values() for p in c.params for name in p.opts + p.secondary_opts
+    }
     for code in re.findall(r"(?<!`)`([^`\n]+)`", text_of(page)):
         program, *words = code.split()
         if program == "make" and words:

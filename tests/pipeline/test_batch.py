@@ -48,7 +48,8 @@ def jobs_of(folder, files, inputs=("",)):
         (folder / name).touch()
     jobs, spare = find_recordings([folder / each for each in inputs], Options(), folder / "out")
     paired = {
-        job.name: [p.name for p in (job.options.labels, job.options.audio) if p] for job in jobs
+        job.name: [p.name for p in (job.options.paired_labels, job.options.paired_audio) if p]
+        for job in jobs
     }
     return paired, [path.name for path in spare]
 

@@ -76,7 +76,7 @@ def test_sound_that_starts_earlier_is_no_conflict_once_its_offset_is_given(frame
 
 @pytest.mark.parametrize(
     ("size", "header", "count", "believed"),
-    [(68, 30, 3, False), (84, 30, 3, False), (84, 83.33, 50, True), (84, 83.33, 1000, False)],
+    [(68, 30, 3, False), (84, 30, 3, False), (84, 83.33, 50, True), (84, 83.33, 2000, False)],
 )
 def test_a_header_is_held_against_the_preset_of_its_size(tmp_path, size, header, count, believed):
     write_video(path := tmp_path / "a.avi", np.zeros((count, size, size), np.uint8), fps=header)

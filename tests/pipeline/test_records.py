@@ -260,7 +260,95 @@ def test_when_every_recording_fails_the_report_says_so():
     first("s")
     run("s", "--pixel-mm", 0.1, fails=True)
     page = Path("out/report.html").read_text()
-    assert "2 failed" in page and "Its earlier result is still in the tables" in page
+    assert "2 failed" in page and "Its earlier result has been kept" in page
+
+
+def phones():
+    return pd.read_csv("out/tokens.csv").phone.tolist()
+
+
+def test_labels_that_were_given_outrank_those_that_a_folder_pairs():
+    for name in ("s/ann/trans/a.csv", "fixed.csv"):
+        Path(name).parent.mkdir(exist_ok=True)
+        Path(name).write_text(f"start,end,phone\n0,0.2,{Path(name).stem}\n")
+    first("s")
+    assert "up to date" in run("s/ann/a.avi") and phones() == ["a"]
+    run("s/ann/a.avi", "--labels", "fixed.csv")
+    run("s", "--profiles")
+    assert phones() == ["fixed"]
+
+
+def test_a_manifests_empty_cell_clears_what_was_remembered_and_its_folder_can_be_renamed():
+    Path("s/ann/own.csv").write_text("start,end,phone\n0,0.2,P\n")
+    for visit in ("pre", ""):
+        Path("m.csv").write_text(
+            f"file,speaker,visit,labels\ns/ann/a.avi,Ann,{visit},s/ann/own.csv"
+        )
+        first("m.csv")
+        assert attrs("s/ann/a").get("visit", "") == visit
+    Path("s/ann").rename("s/01")
+    first("s")
+    assert phones() == ["P"] and attrs("01/a")["speaker"] == "Ann"
+
+
+def test_a_link_to_a_file_is_that_file_and_may_be_pointed_elsewhere():
+    Path("s/ann/a.csv").write_text("start,end,phone\n0,0.2,P\n")
+    first("s/ann")
+    Path("latest.avi").symlink_to("s/ann/a.avi")
+    assert "up to date" in run("latest.avi") and phones() == ["P"]
+    Path("latest.avi").unlink()
+    Path("latest.avi").symlink_to("s/bob/a.avi")
+    first("latest.avi")
+    assert rows() == {"a": FRAMES, "latest": FRAMES}
+
+
+def test_results_and_corrections_follow_recordings_that_swap_their_names(utterance):
+    Path("s/list.csv").write_text("file,speaker\nann/a.avi,Ann\nbob/a.avi,Bob\n")
+    Path("out/ann/a.corrections").mkdir(parents=True)
+    write_labels("out/ann/a.corrections/frame3.png", utterance.regions[3])
+    first("s/list.csv")
+    for old, new in (("ann", "x"), ("bob", "ann"), ("x", "bob")):
+        Path("s", old).rename(Path("s", new))
+    assert run("s").count("up to date") == 2 and not list(Path("out").rglob("replaced"))
+    assert (attrs("bob/a")["speaker"], attrs("bob/a")["corrected_frames"]) == ("Ann", "3")
+
+
+def test_a_recording_that_joins_a_study_takes_its_weights():
+    first("s", "--weights", FOLD)
+    shutil.copy("s/ann/a.avi", "new.avi")
+    first("new.avi")
+    assert {attrs(name)["weights"] for name in rows()} == {FOLD.name} and len(rows()) == 3
+
+
+def test_a_trial_in_a_subfolder_is_not_taken_for_the_recordings_result():
+    vtlib.analyse("s/ann/a.avi", pixel_mm=2.5, out="out/trial").close()
+    first("s/ann/a.avi")
+    assert (attrs("trial/a")["pixel_mm"], attrs("a")["pixel_mm"]) == (2.5, 200 / 68)
+
+
+def test_a_study_has_the_recordings_of_the_tables():
+    first("s")
+    shutil.move("s/ann/a.avi", "other.avi")
+    shutil.rmtree("s")
+    write_video("new.avi", vtlib.read_recording("other.avi", preset="usc-68").values[:4], fps=23.18)
+    first("new.avi", "--weights", FOLD)
+    assert [each.name for each in vtlib.Study("out")] == list(rows()) == ["new"]
+
+
+def test_a_study_that_holds_its_results_is_up_to_date():
+    vtlib.analyse_all("s", out="s/results", preset="usc-68")
+    found = vtlib.analyse_all(vtlib.Study("s"), out="s/results")
+    assert found.state.to_dict() == {"ann/a": "up to date", "bob/a": "up to date"}
+
+
+def test_a_result_that_was_edited_apart_is_left_out_by_name(caplog):
+    first("s", "--contours")
+    save_with(lambda result: result.sel(site=["lips"]))("out/bob/a.nc")
+    run("s/ann")
+    assert rows() == {"ann/a": FRAMES} and "bob/a is left out" in caplog.text
+    Path("out/bob/a.nc").unlink()
+    run("s/ann")
+    assert "a_contours.mp4 holds images" in caplog.text
 
 
 @pytest.mark.slow

@@ -10,7 +10,7 @@ import vtlib
 from vtlib.io import write_video
 from vtlib.pipeline.batch import analyse_all
 from vtlib.schema import VARIABLES
-from vtlib.study.options import Options
+from vtlib.study.options import PAIRED, Options
 
 LABELS = ["@U", "NA", "'@U", "001"]
 ROWS = ["ann/pre.avi,007,pre", "ann/post.avi,007,post", "bob/pre.avi,bob,pre"]
@@ -51,6 +51,7 @@ def test_selection_by_speaker_visit_and_label(folder):
     assert [each.name for each in study.select(speaker="007", visit=["pre"])] == ["ann/pre"]
     chosen = study.select(label="'@U")
     assert len(chosen) == 2 and set(chosen.tokens.phone) == set(chosen.frames.phone) == {"'@U"}
+    assert [r.token_phone.values.tolist() for r in chosen.open_results()] == [["'@U"]] * 2
     assert len(study.select(label="w").select(label="NA").tokens) == 3
     nothing = study.select(label="x").tokens
     assert nothing.empty and list(nothing) == list(study.tokens)
@@ -101,7 +102,7 @@ def test_every_corpus_is_a_study(real_data, name, count, holds):
 
 
 def test_every_option_is_a_keyword_of_both_functions():
-    options = set(vars(Options())) - {"traced_layout"}
+    options = set(vars(Options())) - {"traced_layout", *PAIRED}
     for function in (vtlib.analyse, analyse_all):
         assert options <= set(inspect.signature(function).parameters)
 

@@ -51,10 +51,10 @@ def preset_of_size(shape: tuple[int, ...]) -> str | None:
 
 
 def check_against_preset(path: Path, stack: Stack, fps: float) -> None:
-    """A rounded rate passes for as long as it has drifted by less than half a frame."""
+    """A rounded rate passes for as long as it has drifted by less than a frame."""
     if name := preset_of_size(stack.shape):
         error = abs(PRESETS[name].fps / fps - 1)
-        if error > SAME_RATE or error * stack.count > 0.5:
+        if error > SAME_RATE or error * stack.count > 1:
             raise InputError(
                 f"The header of {path} says {fps:.5g} frames/s, but frames of this size usually "
                 f"come from the acquisition {name}, at {PRESETS[name].fps:.5g} frames/s. Give "

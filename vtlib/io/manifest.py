@@ -46,8 +46,9 @@ Row = dict[str, Any]
 
 
 def read_manifest(path: str | Path, *, required: Sequence[str]) -> list[Row]:
-    """The rows, with their ``line``. An empty cell is None, and all problems are told at once.
+    """The rows, with their ``line``, and the names of their ``empty`` cells, which are None.
 
+    All problems are told at once.
     Paths count from the manifest's folder. No file may be listed twice.
     """
     path = Path(path).expanduser()
@@ -77,7 +78,7 @@ def read_manifest(path: str | Path, *, required: Sequence[str]) -> list[Row]:
         key = row.get("file") and row["file"].resolve()
         if key is not None and first_lines.setdefault(key, line) != line:
             problems.append(f"line {line}: file repeats that of line {first_lines[key]}.")
-        rows.append(row)
+        rows.append(row | {"empty": [name for name in table if row.get(name) is None]})
     refuse(path, [*problems, *_spelt_twice(rows, "speaker")])
     if not rows:
         raise InputError(f"{path} has a header, but no rows.")

@@ -16,7 +16,7 @@ import xarray as xr
 
 from vtlib.io.atomic import replacing
 from vtlib.io.versions import VERSIONS, check_version
-from vtlib.schema import VARIABLES, InputError, variables
+from vtlib.schema import SITES, VARIABLES, InputError, variables
 
 CHECKSUM = "content_crc32"
 PLACE_ATTRS = ("files", "source_place_sha256")  # which change when a result or recording is moved
@@ -112,6 +112,13 @@ def read_summary(path: Path) -> xr.Dataset:
                 repr((shown, sizes, list(map(_crc, values.values())))).encode()
             ).hexdigest(),
         }
+    whole = set(SITES) <= set(values["site"]) and np.isfinite(values["quality"]).all()
+    if not (
+        whole and len(values["time"]) and {"pixel_mm", "source", "source_sha256"} <= set(attrs)
+    ):
+        raise InputError(
+            f"{path} has been edited, and lacks some of its sites, flags or attributes."
+        )
     coords = xr.Coordinates({name: values.pop(name) for name in ("time", "site")}, indexes={})
     return xr.Dataset(variables(**values), coords, attrs)
 

@@ -227,3 +227,8 @@ def as_text(cells: pd.Series) -> pd.Series:
     safe = texts.str.replace(r"[\r\n]", " ", regex=True)
     safe = safe.str.replace(r"^('*\s*[-+=@].)", r"'\1", regex=True)
     return cells.map(dict(zip(texts, safe, strict=True)))
+
+
+def unescaped(text: str) -> str:
+    """Undo the apostrophe of `as_text`."""
+    return re.sub(r"^'(?='*\s*[-+=@].)", "", text)

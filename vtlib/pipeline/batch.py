@@ -11,6 +11,7 @@ import pandas as pd
 import xarray as xr
 
 from vtlib.io.pixels import PixelSize
+from vtlib.io.places import real_path
 from vtlib.pipeline.outcome import Outcome
 from vtlib.pipeline.run import Run
 from vtlib.schema import InputError
@@ -125,7 +126,7 @@ def _recordings(inputs: Inputs, options: Options, out: Path) -> list[Recording]:
     if not isinstance(inputs, Path) and not len(inputs):
         raise InputError("Give at least one input.")
     if isinstance(inputs, Study):
-        return [replace(each, result=None, options=options.over(each.options)) for each in inputs]
+        return [_from_study(each, options, out) for each in inputs]
     paths = [inputs] if isinstance(inputs, str | Path) else inputs
     recordings, spare = find_recordings([Path(path).expanduser() for path in paths], options, out)
     for file in spare:
@@ -133,3 +134,11 @@ def _recordings(inputs: Inputs, options: Options, out: Path) -> list[Recording]:
             "%s is not used: it has the name and folders of no one recording.", file
         )
     return recordings
+
+
+def _from_study(recording: Recording, options: Options, out: Path) -> Recording:
+    """One whose result is in `out` is analysed as if its file had been named."""
+    if recording.result and (result := real_path(recording.result)).is_relative_to(real_path(out)):
+        name = result.relative_to(real_path(out)).as_posix().removesuffix(".nc")
+        return Recording(name, recording.file, options)
+    return replace(recording, result=None, options=options.over(recording.options))

@@ -2,17 +2,15 @@
 
 import itertools
 from collections.abc import Sequence
-from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from filelock import FileLock
 
-from vtlib.io.places import place_digest
-from vtlib.pipeline.jobs import overlay_path, source_attrs
+from vtlib.pipeline.jobs import Attrs, overlay_path
 from vtlib.review.corrections import corrections_folder
-from vtlib.schema import InputError
 from vtlib.study.recording import Recording
-from vtlib.study.results import REPLACED, Result
+from vtlib.study.results import REPLACED, Result, ResultsFolder
 
 
 def locked(folder: Path) -> FileLock:
@@ -29,55 +27,96 @@ def set_aside(path: Path, digest: str, reason: str) -> str:
     return f"{reason}, so the earlier {path.name} is kept as {REPLACED}/{kept.name}."
 
 
-def result_names(
-    recordings: Sequence[Recording], results: Sequence[Result], out: Path, *, move: bool
-) -> list[str]:
+def named_as_results(
+    recordings: Sequence[Recording], sources: Sequence[Attrs], folder: ResultsFolder, *, move: bool
+) -> list[Recording]:
     """A recording keeps the one result that it has, however it is named on the command line.
 
-    That result is found by the recording's place or, if the recording has moved, by its content.
-    With `move`, it takes the recording's new name, unless its own says more.
+    `sources` are the recordings' `source_attrs`. With `move`, a result takes the new name of a
+    recording that has been renamed, or a name that says more than its own.
     """
-    names = {result.name: result for result in results}
-    by_place = {place: result for result in results for place in _places(result)}
-    places = [place_digest(each.file) if each.file else "" for each in recordings]
-    claimed = {by_place[place].name for place in places if place in by_place}
-    orphans = {
-        result.attrs.get("source_sha256"): result
-        for result in results
-        if _places(result) and not result.file and result.name not in claimed
-    }
-    chosen = []
-    for recording, place in zip(recordings, places, strict=True):
-        new, own = recording.name, by_place.get(place)
-        if new in names and (place in _places(names[new]) or own is None):
-            own = names[new]
-        elif own is None and orphans and recording.file:
-            with suppress(InputError, OSError):  # which its job will report
-                own = orphans.pop(source_attrs(recording)["source_sha256"], None)
-        if own and own.name != new:
-            renamed = place not in _places(own) and not own.name.endswith(f"/{new}")
-            free = (
-                not (out / f"{new}.nc").exists()
-                and not corrections_folder(out / f"{new}.nc").exists()
-            )
-            if move and free and (renamed or new.endswith(f"/{own.name}")):
-                _move(own.path, out / f"{new}.nc")
-                del names[own.name]
-            else:
-                new = own.name
-        chosen.append(new)
-    return chosen
+    wanted = {recording.name for recording in recordings}
+    results = [r for r in folder.scan()[0] if r.name in wanted or not folder.is_apart(r)]
+    named, moves = [], {}
+    for recording, source, own in zip(
+        recordings, sources, _results_of(recordings, sources, results), strict=True
+    ):
+        if own is not None:
+            in_place = source["source_place_sha256"] in _places(own)
+            if in_place and own.file and recording.file and own.file.name != recording.file.name:
+                recording = replace(recording, file=own.file)  # its labels are not beside a link
+            says_more = recording.name.endswith(f"/{own.name}")
+            if move and recording.name != own.name and (says_more or not in_place):
+                moves[own.name] = recording.name
+            recording = replace(recording, name=own.name)
+        named.append((recording, own))
+    moves = _move_all(moves, folder.path)
+    return [replace(r, name=moves.get(r.name, r.name)) if own else r for r, own in named]
+
+
+def _results_of(
+    recordings: Sequence[Recording], sources: Sequence[Attrs], results: Sequence[Result]
+) -> list[Result | None]:
+    """By place and content; else by content, if it has moved; else by place, for a new take."""
+    by_place: dict[str | None, list[Result]] = {}
+    by_content: dict[str | None, list[Result]] = {}
+    for result in results:
+        for place in _places(result):
+            by_place.setdefault(place, []).append(result)
+        if _places(result):
+            by_content.setdefault(result.attrs.get("source_sha256"), []).append(result)
+    now_at = {s.get("source_place_sha256"): s.get("source_sha256") for s in sources}
+
+    def has_left(result: Result) -> bool:
+        content = result.attrs["source_sha256"]
+        return not result.file or any(now_at.get(p, content) != content for p in _places(result))
+
+    def choices(source: Attrs) -> list[list[Result]]:
+        here = by_place.get(source.get("source_place_sha256"), [])
+        alike = (
+            by_content.get(source.get("source_sha256"), [])
+            if "source_place_sha256" in source
+            else []
+        )
+        return [
+            [r for r in here if any(r is a for a in alike)],
+            list(filter(has_left, alike)),
+            here,
+        ]
+
+    found: list[Result | None] = [None] * len(recordings)
+    taken: set[str] = set()
+    for rung in zip(*map(choices, sources), strict=True):
+        for index, candidates in enumerate(rung):
+            free = [result for result in candidates if result.name not in taken]
+            if found[index] is None and free:
+                found[index] = own = min(free, key=lambda r: r.name != recordings[index].name)
+                taken.add(own.name)
+    return found
 
 
 def _places(result: Result) -> set[str]:
     """Where its recording was, and where it is now if both have been moved together."""
-    now = place_digest(result.file) if result.file else None
-    return set(filter(None, (result.attrs.get("source_place_sha256"), now)))
+    return set(filter(None, (result.attrs.get("source_place_sha256"), result.place)))
 
 
-def _move(old: Path, new: Path) -> None:
-    new.parent.mkdir(parents=True, exist_ok=True)
-    for beside in (corrections_folder, overlay_path):
-        if beside(old).exists() and not beside(new).exists():
-            beside(old).rename(beside(new))
-    old.rename(new)
+def _move_all(moves: dict[str, str], out: Path) -> dict[str, str]:
+    """Returns the moves that were made. Names may be swapped, but nothing is overwritten."""
+
+    def is_free(name: str) -> bool:
+        return name in moves or not any(path.exists() for path in _files(out, name)[:2])
+
+    while blocked := [old for old, new in moves.items() if not is_free(new)]:
+        moves = {old: new for old, new in moves.items() if old not in blocked}
+    steps = [(old, f"{old}.moving") for old in moves]
+    for old, new in steps + [(f"{old}.moving", new) for old, new in moves.items()]:
+        (out / new).parent.mkdir(parents=True, exist_ok=True)
+        for source, target in zip(_files(out, old), _files(out, new), strict=True):
+            if source.exists() and not target.exists():
+                source.rename(target)
+    return moves
+
+
+def _files(out: Path, name: str) -> tuple[Path, Path, Path]:
+    result = out / f"{name}.nc"
+    return result, corrections_folder(result), overlay_path(result)

@@ -18,7 +18,7 @@ from vtlib.io.recording import digest_of_array, digest_of_files, files_of
 from vtlib.review.corrections import corrections_of
 from vtlib.schema import InputError
 from vtlib.study.labelling import companion_files
-from vtlib.study.options import FILES, Options
+from vtlib.study.options import Options
 from vtlib.study.recording import Recording
 
 Attrs = dict[str, Any]
@@ -40,29 +40,30 @@ class Job:
 
 def job_for(
     recording: Recording,
+    source: Attrs,
     result: Path | None,
     earlier: Attrs | None = None,
     *,
     fresh: bool = False,
-    remember: bool = True,
 ) -> Job:
     """Settle a recording's options and hash its inputs, without decoding any of them.
 
-    `earlier` holds the attributes of the file at `result`, if they have been read already. Unless
-    `fresh`, or told not to `remember`, its options hold where the recording has none.
+    `source` are its `source_attrs`, and `earlier` the attributes of the file at `result`, if they
+    have been read already. Unless `fresh`, the options of that file hold where none is given.
     """
-    file, options = recording.file, recording.options
-    attrs = source_attrs(recording)
+    file, options, attrs = recording.file, recording.options, dict(source)
     if result is not None:
         earlier = earlier or attrs_at(result)
         refuse_anothers(result, earlier, attrs, recording)
-        if earlier and remember and not fresh:
-            options = options.over(_remembered(earlier, attrs, result, file))
+        if earlier and not fresh:
+            remembered = _remembered(earlier, attrs, result, file)
+            options = options.over(replace(remembered, **dict.fromkeys(recording.unset)))
         options.refuse_lost(result)
     corrections = corrections_of(result, attrs["source_sha256"]) if result else {}
     attrs |= {"vtlib_version": __version__, "code_sha256": _code_digest()}
     labels, sound = companion_files(file, options)
-    inputs = [*(getattr(options, name) for name in FILES), *labels, sound, *corrections.values()]
+    inputs = [options.tracing, options.traced_on, options.weights, *labels, sound]
+    inputs += corrections.values()
     names = [each.name for each in files_of(file)] if file and file.is_dir() else []
     settings = [attrs["source_sha256"], attrs["code_sha256"], file and file.name, names]
     settings += [options.plain_values(), list(map(_content, inputs)), _content_of_corpus(recording)]
@@ -134,12 +135,14 @@ def overlay_path(result: Path) -> Path:
 def _remembered(earlier: Attrs, own: Attrs, result: Path, file: Path | None) -> Options:
     options = Options.of_result(earlier, result, file)
     if earlier["source_sha256"] != own["source_sha256"]:
-        logging.getLogger(__name__).warning("%s has changed, so give its options anew.", file)
+        logging.getLogger(__name__).warning(
+            "%s has changed, so its earlier options are forgotten.", file
+        )
         return Options.among({name: getattr(options, name) for name in _KEPT_FOR_A_NEW_TAKE})
     return options if file else replace(options, **dict.fromkeys(options.acquisition()))
 
 
-def _content(source: Path | np.ndarray | xr.DataArray | None) -> list[str]:
+def _content(source: str | Path | np.ndarray | xr.DataArray | None) -> list[str]:
     if not isinstance(source, Path):
         return [] if source is None else [digest_of_array(np.asarray(source))]
     # A file that is missing gets its message from the step that reads it.
@@ -158,4 +161,4 @@ def _content_of_corpus(recording: Recording) -> str:
 @functools.cache
 def _code_digest() -> str:
     steps = "vtlib.pipeline.plan.plan", "vtlib.pipeline.measure.measure"
-    return fingerprint.of_names(*steps).digest
+    return fingerprint.of_names(*steps, "vtlib.io.netcdf.write_results").digest

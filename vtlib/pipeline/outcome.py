@@ -56,7 +56,7 @@ def described(
         length_mm=length_mm,
         fps=attrs.get("fps", np.nan),
         tracing=attrs.get("tracing", ""),
-        notes=(*attrs.get("notes", "").splitlines(), *preset_notes(attrs, length_mm)),
+        notes=(*str(attrs.get("notes", "")).splitlines(), *preset_notes(attrs, length_mm)),
     )
 
 

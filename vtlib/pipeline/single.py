@@ -10,7 +10,7 @@ import xarray as xr
 from vtlib.io.names import printable, stem_of
 from vtlib.io.netcdf import open_results
 from vtlib.io.pixels import PixelSize
-from vtlib.pipeline.jobs import job_for
+from vtlib.pipeline.jobs import job_for, source_attrs
 from vtlib.pipeline.measure import measure
 from vtlib.pipeline.outcome import Outcome, outcome_of
 from vtlib.pipeline.run import Run
@@ -100,7 +100,7 @@ def analyse(
     if profiles and (out is None or not tables):
         raise InputError("profiles.csv is one of the tables, so it needs `out` and `tables`.")
     if out is None:
-        chunks = list(measure(planned_for(job_for(record, None)), progress))
+        chunks = list(measure(planned_for(job_for(record, source_attrs(record), None)), progress))
         result = xr.concat(chunks, "time", "minimal", "minimal", "override")
         _log(outcome_of("", "done", result.assign_attrs(frame_shape=result["regions"].shape[2:])))
         return result

@@ -1,7 +1,7 @@
 """The tables and the report: views of the results that are in a folder now."""
 
 import functools
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -15,12 +15,13 @@ from vtlib.pipeline.outcome import Outcome, outcome_of, without_folders
 from vtlib.pipeline.tables import is_ours, refuse_foreign_tables, write_tables
 from vtlib.review import preview, report
 from vtlib.schema import InputError, chunk_length
-from vtlib.study.results import Result, ResultsFolder, pooled
+from vtlib.study.results import REPLACED, Result, ResultsFolder, pooled
 
 
 def rebuild(
     folder: ResultsFolder,
-    deciding: Sequence[str],
+    voters: Collection[str],
+    preferred: Collection[str],
     failures: Sequence[Outcome],
     players: Mapping[str, str],
     *,
@@ -29,7 +30,8 @@ def rebuild(
 ) -> tuple[dict[str, str], list[str]]:
     """Returns the reason for each result that is left out, and other notes for the user.
 
-    `players` are those of the recordings that have just been analysed, by name.
+    `players` are those of the recordings that have just been analysed, by name. `voters` and
+    `preferred` are as in `pooled`.
     """
     out = folder.path
     if not (is_ours(out / "frames.csv") or (out / report.REPORT).exists() or folder.scan()[0]):
@@ -37,7 +39,7 @@ def rebuild(
     with locked(out):
         refuse_foreign_tables(out, profiles=profiles)
         found, unreadable = folder.scan()
-        results, left_out = pooled(found, deciding)
+        results, left_out = pooled(found, voters, preferred)
         left_out |= {name: without_folders(why, [out / name]) for name, why in unreadable.items()}
         made_from = _digest([(result.name, result.attrs["digest"]) for result in results])
         notes = write_tables(results, out, made_from, profiles=profiles)
@@ -46,6 +48,7 @@ def rebuild(
             absent = [Outcome(name, "left out", error=why) for name, why in left_out.items()]
             _write_report(results, [*failures, *absent], players, out)
         _remove_old_previews(out / ".previews")
+        notes += _images_without_a_result(out)
     return left_out, notes
 
 
@@ -66,7 +69,7 @@ def _write_report(
         )
         outcome = outcome_of(name, "done", result.summary)
         if name not in shown:
-            missing = "Its recording was not found, so it has no player."
+            missing = "It has no player until its recording is found or analysed again."
             outcome, player = (
                 replace(outcome, notes=(*outcome.notes, missing)),
                 functools.partial(str),
@@ -87,6 +90,17 @@ def _player(result: Result, worst: Sequence[preview.Suspect], known: str | None)
     return ""
 
 
+def _images_without_a_result(out: Path) -> list[str]:
+    """They are the user's to delete, since they may hold work, or be in use for a talk."""
+    return [
+        f"{path} holds images of a recording that has no result. Delete it if they should go too."
+        for ending in ("_contours.mp4", ".corrections")
+        for path in sorted(out.rglob(f"*{ending}"))
+        if path.parent.name != REPLACED
+        and not path.with_name(path.name.removesuffix(ending) + ".nc").exists()
+    ]
+
+
 def _remove_old_previews(folder: Path) -> None:
     """vtlib 0.1 kept a hidden copy of every recording's images."""
     for file in folder.glob(f"{'[0-9a-f]' * 20}.json"):
@@ -102,4 +116,5 @@ def _digest(content: object) -> str:
 @functools.cache
 def _code_digest() -> str:
     views = "vtlib.pipeline.tables.write_tables", "vtlib.review.report.write_report"
-    return fingerprint.of_names(*views, "vtlib.review.preview.preview_of").digest
+    parts = "vtlib.review.preview", "vtlib.pipeline.outcome.outcome_of"
+    return fingerprint.of_names(*views, *parts).digest

@@ -16,7 +16,7 @@ from vtlib.io.manifest import refuse
 from vtlib.io.netcdf import open_results, read_summary
 from vtlib.io.pixels import PixelSize
 from vtlib.io.places import place_digest
-from vtlib.schema import InputError, token_variables
+from vtlib.schema import InputError, token_variables, tokens_of
 from vtlib.study.discovery import NoRecordingError, find_recordings
 from vtlib.study.options import Options
 from vtlib.study.recording import Recording
@@ -156,6 +156,11 @@ class Study:
             part._recordings = [each for each in part if part._chosen(each.tokens()).any()]
         return part
 
+    def open_results(self) -> list[xr.Dataset]:
+        """Each recording's result, with only the tokens that have been selected."""
+        results = [recording.open_results() for recording in self]
+        return [r.isel(token=self._chosen(tokens_of(r)), missing_dims="ignore") for r in results]
+
     def by_speaker(self) -> dict[str, list[Recording]]:
         """Each speaker's recordings."""
         return {name: [each for each in self if each.speaker == name] for name in self.speakers}
@@ -192,8 +197,9 @@ def _contents(
 ) -> tuple[list[Recording], dict[str, str]]:
     if path.suffix == ".nc" and path.is_file():
         return [Result(path.stem, path, read_summary(path)).recording()], {}
-    results, unreadable = ResultsFolder(path).scan() if path.is_dir() else ([], {})
-    kept, left_out = pooled(results)
+    folder = ResultsFolder(path)
+    results, unreadable = folder.scan() if path.is_dir() else ([], {})
+    kept, left_out = pooled(results, folder.in_tables())
     try:
         found, _ = find_recordings([path], options, required=required)
     except NoRecordingError:
@@ -201,9 +207,7 @@ def _contents(
             raise
         found = []
     # A folder may hold recordings beside their results.
-    analysed = {
-        place_digest(r.file) if r.file else r.attrs.get("source_place_sha256") for r in results
-    }
+    analysed = {result.place or result.attrs.get("source_place_sha256") for result in results}
     found = [each for each in found if each.file and place_digest(each.file) not in analysed]
     return [result.recording() for result in kept] + found, unreadable | left_out
 
@@ -224,4 +228,4 @@ def _measures(recording: Recording, *, widths: bool) -> xr.Dataset:
 
 
 def _set_of(names: str | Collection[str]) -> set[str]:
-    return {names} if isinstance(names, str) else set(map(str, names))
+    return {str(names)} if np.isscalar(names) else set(map(str, names))

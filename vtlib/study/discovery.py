@@ -18,7 +18,7 @@ from vtlib.io.recording import files_of
 from vtlib.io.stack import natural_key, visible_files
 from vtlib.schema import InputError
 from vtlib.study.labelling import LABEL_SUFFIXES, SOUND_SUFFIXES
-from vtlib.study.options import Options
+from vtlib.study.options import PAIRED, Options
 from vtlib.study.recording import Recording
 
 _NO_RECORDING = re.compile(
@@ -30,6 +30,8 @@ _KINDS = re.compile(
     r"|transcript|transcription|textgrid|praat|annotation|alignment)s?(?![^\W\d_])"
 )
 LEAST_SERIES = 10  # beside other recordings, fewer images are strays
+# An empty pixel size or rate leaves the matter to the command line, and so to what is remembered.
+_CLEARED_BY_AN_EMPTY_CELL = ("speaker", "visit", "tracing", "labels", "audio", "audio_offset")
 _COMPANIONS = {"labels": LABEL_SUFFIXES, "audio": SOUND_SUFFIXES}
 
 
@@ -121,7 +123,11 @@ def _listed(manifest: Path, options: Options, required: Sequence[str]) -> dict[P
                 donor["axes"] or options.axes,
                 donor["variable"] or options.variable,
             )
-        listed[row["file"]] = Recording("", row["file"], replace(options, **given), row)
+        unset = [name for name in row["empty"] if name in _CLEARED_BY_AN_EMPTY_CELL]
+        unset += ["traced_on", "traced_frame", "traced_layout"] if "tracing" in unset else []
+        listed[row["file"]] = Recording(
+            "", row["file"], replace(options, **given), row, unset=tuple(unset)
+        )
     return listed
 
 
@@ -220,9 +226,12 @@ def _paired(
                 spare += best
             # One that lies beside it is found later, where a stray table cannot stop the run.
             elif best and best[0] not in beside and not getattr(options, option):
-                paired[source][option] = best[0]
+                paired[source][f"paired_{option}"] = best[0]
     spare.sort()
-    return {file: Recording("", file, replace(options, **paired[file])) for file in sources}
+    return {
+        file: Recording("", file, replace(options, **paired[file]), unset=PAIRED)
+        for file in sources
+    }
 
 
 def _key(path: Path) -> tuple[str, ...]:

@@ -24,8 +24,9 @@ SOUND_SUFFIXES = (".wav", ".flac")
 
 def companion_files(video: Path | None, options: Options) -> tuple[list[Path], Path | None]:
     """The files that may hold its labels, best first, and the file of its sound."""
-    labels = [Path(options.labels)] if options.labels else _beside(video, LABEL_SUFFIXES)
-    sounds = [Path(options.audio)] if options.audio else _beside(video, SOUND_SUFFIXES)
+    table, sound = options.labels or options.paired_labels, options.audio or options.paired_audio
+    labels = [Path(table)] if table else _beside(video, LABEL_SUFFIXES)
+    sounds = [Path(sound)] if sound else _beside(video, SOUND_SUFFIXES)
     return labels, next(iter(sounds), None)
 
 

@@ -11,10 +11,12 @@ import xarray as xr
 
 from vtlib.io import places
 from vtlib.io.manifest import ACQUISITION
+from vtlib.io.names import stem_of
 from vtlib.io.pixels import PixelSize, sides_of
 from vtlib.schema import InputError
 
-FILES = ("tracing", "traced_on", "weights", "labels", "audio")
+PAIRED = ("paired_labels", "paired_audio")
+FILES = ("tracing", "traced_on", "weights", "labels", "audio", *PAIRED)
 # When an option changes, the remembered ones that described it or would overrule it are forgotten.
 _DEPENDENTS = {
     "preset": ("pixel_mm", "fps"),
@@ -55,6 +57,9 @@ class Options:
     visit: str | None = None
     traced_layout: tuple[str | None, str | None] | None = None
     """The axes and variable of `traced_on`, where a manifest's other row gives them."""
+    paired_labels: Path | None = None
+    paired_audio: Path | None = None
+    """Files that a folder's layout gave it. They count only without `labels` and `audio`."""
 
     @classmethod
     def among(cls, values: Mapping[str, Any]) -> "Options":
@@ -81,8 +86,9 @@ class Options:
     def refuse_lost(self, result: Path) -> None:
         for name, value in vars(self).items():
             if isinstance(value, Lost):
+                option = name.removeprefix("paired_").replace("_", "-")
                 raise InputError(
-                    f"{result} was made with --{name.replace('_', '-')} {value.name}, which cannot "
+                    f"{result} was made with --{option} {value.name}, which cannot "
                     "be found. Give that option again, or --fresh to forget the earlier options."
                 )
 
@@ -95,15 +101,16 @@ class Options:
         return {k: v for k, v in values.items() if v != defaults.get(k)}
 
     def to_attrs(self, recording: Path | None, result: Path) -> dict[str, str]:
-        files = {"recording": recording} | {name: getattr(self, name) for name in FILES}
-        routes = {
-            name: places.routes_to(file, result.parent) if isinstance(file, Path) else []
-            for name, file in files.items()
-            if file is not None
-        }
+        routes = {"recording": places.routes_to(recording, result.parent)} if recording else {}
+        for name in self.given().keys() & FILES:
+            file, routes[name] = getattr(self, name), []
+            if isinstance(file, Path):
+                # The last route is from the recording, and holds if their folder is renamed.
+                near = places.routes_to(file, (recording or result).parent)[0]
+                routes[name] = [*places.routes_to(file, result.parent), near]
         return {
             "options": json.dumps(self.plain_values(), default=float),
-            "files": json.dumps(routes),
+            "files": json.dumps(routes, sort_keys=True),
         }
 
     @classmethod
@@ -112,8 +119,12 @@ class Options:
             return _of_first_release(attrs, recording)
         values = json.loads(attrs["options"])
         for name, routes in json.loads(attrs["files"]).items():
-            lost = Lost(routes[0][-1] if routes else "(an array)")
-            values[name] = (name in FILES and places.follow(routes, result.parent)) or lost
+            if name in FILES:
+                values[name] = (
+                    places.follow(routes[:-1], result.parent)
+                    or places.follow(routes[-1:], (recording or result).parent)
+                    or Lost(routes[0][-1] if routes else "(an array)")
+                )
         return cls.among(values)
 
 
@@ -149,5 +160,7 @@ def _of_first_release(attrs: Mapping[str, Any], recording: Path | None) -> Optio
         names["labels" if name == tokens else "audio"] = name
     for option, name in names.items():
         beside = recording and recording.absolute().parent / name
+        if option in ("labels", "audio") and recording and Path(name).stem == stem_of(recording):
+            option = f"paired_{option}"  # it was probably found, and not given
         values[option] = beside if beside and beside.exists() else Lost(name)
     return Options.among(values)

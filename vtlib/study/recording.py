@@ -28,6 +28,8 @@ class Recording:
     result: Path | None = None
     loader: Callable[[], xr.Dataset] | None = None
     """For a corpus: what `load` returns."""
+    unset: tuple[str, ...] = ()
+    """Options for which no remembered value may stand in, such as a manifest's empty cells."""
 
     @property
     def speaker(self) -> str:

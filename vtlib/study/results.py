@@ -1,5 +1,6 @@
 """The results in a folder, and which of them may stand in one table."""
 
+import csv
 import json
 import re
 from collections import Counter
@@ -7,6 +8,7 @@ from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +16,7 @@ import xarray as xr
 
 from vtlib.io import places
 from vtlib.io.netcdf import NotAResultError, read_summary
+from vtlib.io.spreadsheet import unescaped
 from vtlib.io.stack import natural_key
 from vtlib.schema import InputError
 from vtlib.study.options import Options
@@ -42,7 +45,18 @@ class Result:
     def file(self) -> Path | None:
         """Its recording, if that can be found."""
         routes = json.loads(self.attrs.get("files", "{}")).get("recording", [])
-        return places.follow(routes, self.path.parent)
+        file = places.follow(routes, self.path.parent)
+        # A link such as "latest" may lead to another recording by now.
+        led_away = (
+            file
+            and file.is_symlink()
+            and places.place_digest(file) != self.attrs.get("source_place_sha256")
+        )
+        return None if led_away else file
+
+    @cached_property
+    def place(self) -> str | None:
+        return places.place_digest(self.file) if self.file else None
 
     def recording(self) -> Recording:
         options = Options.of_result(self.attrs, self.path, self.file)
@@ -83,6 +97,20 @@ class ResultsFolder:
                 unreadable[name] = str(error)
         return results, unreadable
 
+    def is_apart(self, result: Result) -> bool:
+        """Whether it is in a subfolder with tables of its own, which may hold a trial."""
+        between = result.path.parents[: result.name.count("/")]
+        return any((folder / "dictionary.csv").exists() for folder in between)
+
+    def in_tables(self) -> list[str]:
+        """The name of the first result in the tables, whose method and weights all others share."""
+        with (
+            suppress(OSError),
+            (self.path / "frames.csv").open(encoding="utf-8", errors="replace") as file,
+        ):
+            return [unescaped(row[0]) for row in islice(csv.reader(file), 1, 2) if row]
+        return []
+
 
 def result_names_in(folder: Path) -> list[str]:
     """Of the ``.nc`` files in it and in its subfolders, apart from hidden and replaced ones."""
@@ -92,17 +120,17 @@ def result_names_in(folder: Path) -> list[str]:
 
 
 def pooled(
-    results: Sequence[Result], deciding: Collection[str] = ()
+    results: Sequence[Result], voters: Collection[str], preferred: Collection[str] = ()
 ) -> tuple[list[Result], dict[str, str]]:
     """The results that may share a table, and for each of the others, the reason.
 
-    Those named in `deciding` are preferred to their copies, and choose the method and weights.
+    The `voters` choose the method and weights. Of two copies, a `preferred` one is taken.
     """
     if not results:
         return [], {}
-    usual, left_out = usual_result(results, deciding), {}
+    usual, left_out = usual_result(results, voters), {}
     first_of: dict[tuple[str, str], str] = {}
-    for result in sorted(results, key=lambda each: (each.name not in deciding, len(each.name))):
+    for result in sorted(results, key=lambda each: (each.name not in preferred, len(each.name))):
         place = result.attrs.get("source_place_sha256", result.name)
         if result.segmenter != usual.segmenter:
             what = "weights" if result.segmenter[0] == usual.segmenter[0] else "method"
@@ -117,9 +145,9 @@ def pooled(
     return [result for result in results if result.name not in left_out], left_out
 
 
-def usual_result(results: Sequence[Result], deciding: Collection[str]) -> Result:
-    """One with the commonest method and weights. In a tie, it is the newest."""
-    voters = [result for result in results if result.name in deciding] or results
+def usual_result(results: Sequence[Result], names: Collection[str]) -> Result:
+    """One of those named, with their commonest method and weights. In a tie, the newest decides."""
+    voters = [result for result in results if result.name in names] or results
     counts = Counter(result.segmenter for result in voters)
     newest = max(voters, key=lambda each: (counts[each.segmenter], each.path.stat().st_mtime_ns))
     return next(result for result in voters if result.segmenter == newest.segmenter)

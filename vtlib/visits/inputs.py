@@ -31,7 +31,7 @@ def _results(visit: Visit) -> list[xr.Dataset]:
         regions = with_square_pixels(visit["regions"])
         return [visit.drop_dims(["x", "y"]).assign(regions=regions)]
     if isinstance(visit, Study):
-        visit = [recording.open_results() for recording in visit]
+        visit = visit.open_results()
     if not isinstance(visit, str | Path):
         if not len(visit):
             raise InputError("A visit has no recordings.")
