@@ -58,31 +58,22 @@ def _results_of(
     recordings: Sequence[Recording], sources: Sequence[Attrs], results: Sequence[Result]
 ) -> list[Result | None]:
     """By place and content; else by content, if it has moved; else by place, for a new take."""
-    by_place: dict[str | None, list[Result]] = {}
-    by_content: dict[str | None, list[Result]] = {}
-    for result in results:
+    now_at = {s.get("source_place_sha256"): s.get("source_sha256") for s in sources}
+    by_place: dict[str, list[Result]] = {}
+    moved_away: dict[str, list[Result]] = {}
+    for result in filter(_places, results):
+        content = result.attrs["source_sha256"]
         for place in _places(result):
             by_place.setdefault(place, []).append(result)
-        if _places(result):
-            by_content.setdefault(result.attrs.get("source_sha256"), []).append(result)
-    now_at = {s.get("source_place_sha256"): s.get("source_sha256") for s in sources}
-
-    def has_left(result: Result) -> bool:
-        content = result.attrs["source_sha256"]
-        return not result.file or any(now_at.get(p, content) != content for p in _places(result))
+        if not result.file or any(now_at.get(p, content) != content for p in _places(result)):
+            moved_away.setdefault(content, []).append(result)
 
     def choices(source: Attrs) -> list[list[Result]]:
-        here = by_place.get(source.get("source_place_sha256"), [])
-        alike = (
-            by_content.get(source.get("source_sha256"), [])
-            if "source_place_sha256" in source
-            else []
-        )
-        return [
-            [r for r in here if any(r is a for a in alike)],
-            list(filter(has_left, alike)),
-            here,
-        ]
+        if "source_place_sha256" not in source:
+            return [[], [], []]
+        here, content = by_place.get(source["source_place_sha256"], []), source["source_sha256"]
+        unchanged = [result for result in here if result.attrs["source_sha256"] == content]
+        return [unchanged, moved_away.get(content, []), here]
 
     found: list[Result | None] = [None] * len(recordings)
     taken: set[str] = set()
