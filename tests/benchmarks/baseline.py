@@ -28,6 +28,7 @@ from vtlib.replications.hebbar.networks import EncoderDecoder, Recurrent
 from vtlib.replications.van_leeuwen import segmentation as thesis
 from vtlib.schema import PRESETS, REGIONS, make_recording, make_regions
 from vtlib.segmentation.pipeline import METHODS
+from vtlib.study.results import ResultsFolder
 
 USC = PRESETS["usc-68"]
 
@@ -114,11 +115,16 @@ def time_articulation(recording, folder):
     results[0].unlink()  # or it would be up to date
     regions = vtlib.segment(recording)
     profile = vtlib.distance_function(regions, gridlines=True)
+
+    def tables(profiles):
+        out = Path(tempfile.mkdtemp(dir=folder))  # or they would be up to date
+        write_tables(ResultsFolder(options["out"]).scan()[0], out, "", profiles=profiles)
+
     steps = {
         "vtlib.analyse, all steps": lambda: vtlib.analyse(recording, **options).close(),
         "of which constrictions": lambda: vtlib.constrictions(regions, recording, profile=profile),
-        "of which gestures and tables": lambda: write_tables(results, results[0].parent),
-        "profiles.csv, on request": lambda: write_tables(results, results[0].parent, profiles=True),
+        "of which gestures and tables": lambda: tables(profiles=False),
+        "profiles.csv, on request": lambda: tables(profiles=True),
         "vtlib.compare, of two such": lambda: vtlib.compare(results, results),
     }
     return pd.Series({name: cpu_ms(work, len(recording)) for name, work in steps.items()})
