@@ -77,4 +77,6 @@ _no context_, which forgets after each frame. Errors are mean city-block distanc
   We cut our segmenter's outlines into the named contours of Hebbar et al., as ordered lines. We
   give no comparison with their networks: our lines are drawn by the function that builds the reference,
   which favours them, and our segmenter trained on other data.
+
+  #result("named-contours", corpus: "phantom", width: 80%)
 ]
